@@ -1,0 +1,14 @@
+from . import classify as classify
+from . import descriptors as descriptors
+from .api import read as read
+from .api import segment as segment
+from .api import write as write
+from .classify.identifier import Identifier as Identifier
+from .errors import FrustuleError as FrustuleError
+from .imaging.measurement import measure as measure
+from .retrieval.distances import pairwise_distances as pairwise_distances
+from .retrieval.gallery import Gallery as Gallery
+from .specimen import Flag as Flag
+from .specimen import Specimen as Specimen
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Evaluation protocols, morphometrics, counts and indices."""

@@ -1,0 +1,1 @@
+"""The ``frustule`` command: one module a sub-command."""

@@ -1,0 +1,2 @@
+from .adaptive_mcss import AdaptiveMCSS as AdaptiveMCSS
+from .mcss import MCSS as MCSS

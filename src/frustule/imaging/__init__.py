@@ -1,0 +1,1 @@
+"""From image arrays to outlines, measurements and valve-face features."""

@@ -1,0 +1,1 @@
+"""Closed curves: checks, sampling, tracing, pose, curvature and geometric measures."""

@@ -1,0 +1,1 @@
+"""Distances between outlines, and search among them."""

@@ -1,0 +1,1 @@
+"""Morphological scale spaces and clustering: plain signals in, features out."""

@@ -1,0 +1,1 @@
+"""Drawn valves and fields with known truth, for the demo, the tests and training."""
