@@ -1,0 +1,151 @@
+"""What else a picture holds: grit, clumps, girdle bands, shards, text and scale bars."""
+
+from __future__ import annotations
+
+import string
+
+import cv2
+import numpy as np
+
+from frustule._types import Bytes, Floats, Floats32
+from frustule.synthetic.faces import shade_valve
+from frustule.synthetic.optics import Patch, Slide, blurred, bump, clouds, step
+from frustule.synthetic.valves import log_uniform, random_taxon, rotation, valve_margin
+
+
+def add_debris(slide: Slide, centre: Floats, rng: np.random.Generator) -> Floats:
+    """Put something that is not a valve at `centre`, and return its ``(n, 2)`` outline."""
+    angle = rng.uniform(0, 2 * np.pi)
+    kinds = (_grain, _clump, _band, _shard)
+    outline, patch, shading = kinds[rng.choice(4, p=(0.46, 0.22, 0.22, 0.1))](slide, angle, rng)
+    if rng.random() < 0.35:
+        defocus = log_uniform(rng, 0.1, 0.7) / slide.microscope.pixel_size
+        shading = 1.4 * blurred(shading, min(defocus, 0.06 * min(shading.shape)))
+    slide.place(patch, shading, centre, angle, opacity=rng.uniform(0, 0.6) * (rng.random() < 0.3))
+    return np.asarray(outline @ rotation(angle) + centre)
+
+
+def add_silt(slide: Slide, rng: np.random.Generator) -> None:
+    """Strew fine particles and out-of-focus blotches over the whole slide."""
+    microscope, shape = slide.microscope, slide.light.shape
+    micrometre = 1 / microscope.pixel_size
+    drifts = clouds(shape, rng.uniform(3, 14) * micrometre, rng)
+    grit = clouds(shape, max(1.6, log_uniform(rng, 0.25, 0.9) * micrometre), rng)
+    particles = np.clip(grit + rng.uniform(0.2, 0.9) * drifts - rng.uniform(1.2, 3), 0, 1)
+    shading = _shade_lump(slide, particles, 0.0, rng) * log_uniform(rng, 0.3, 1.6)
+    blotches = clouds(shape, rng.uniform(1, 4) * micrometre, rng) * step(-drifts - 0.5)
+    slide.light += shading + log_uniform(rng, 0.02, 0.35) * blotches
+
+
+def _shade_lump(
+    slide: Slide, thickness: Floats32, angle: float, rng: np.random.Generator
+) -> Floats32:
+    """Shade anything of a given thickness: dark and light fringes, and its slope under DIC."""
+    microscope = slide.microscope
+    sharp = blurred(thickness, microscope.blur)
+    fringes = sharp - blurred(thickness, microscope.blur * rng.uniform(1.7, 3))
+    strength = rng.choice([-1, -1, 1]) * rng.uniform(1.5, 4) * (1 - 0.7 * microscope.dic)
+    shading = strength * fringes + rng.normal(-0.08, 0.2) * sharp
+    if microscope.dic:
+        shading += 1.5 * microscope.slope(sharp, angle)
+    return np.asarray(shading, np.float32)
+
+
+def _lumpy_outline(radius: float, rng: np.random.Generator) -> Floats:
+    """Return an angular flake or a rounded, irregular lump."""
+    if rng.random() < 0.4:
+        count = rng.integers(4, 10)
+        turns = (np.arange(count) + rng.uniform(-0.4, 0.4, count)) * 2 * np.pi / count
+        radii = rng.uniform(0.55, 1.2, count)
+    else:
+        turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+        orders = np.arange(2, 13)
+        waves = np.cos(np.outer(turns, orders) + rng.uniform(0, 2 * np.pi, len(orders)))
+        radii = np.exp(waves @ (rng.normal(0, rng.uniform(0.15, 0.45), len(orders)) / orders))
+    squash = rng.uniform(0.4, 1)
+    return radius * np.column_stack([radii * np.cos(turns), squash * radii * np.sin(turns)])
+
+
+def _grain(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
+    microscope = slide.microscope
+    radius = max(1.5, min(log_uniform(rng, 0.3, 4) / microscope.pixel_size, 60))
+    outline = _lumpy_outline(radius, rng)
+    patch = Patch.around(outline, 5 * microscope.blur + 5)
+    thickness = step(patch.depth / (0.5 + rng.uniform(0, 0.2) * radius))
+    thickness *= 1 + rng.uniform(0, 0.4) * clouds(patch.depth.shape, 2 + radius / 3, rng)
+    return outline, patch, _shade_lump(slide, thickness, angle, rng) * log_uniform(rng, 0.3, 3)
+
+
+def _clump(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
+    microscope = slide.microscope
+    micrometre = 1 / microscope.pixel_size
+    radius = min(log_uniform(rng, 1.5, 12) * micrometre, 85)
+    outline = _lumpy_outline(radius, rng)
+    patch = Patch.around(outline, 0.25 * radius + 6)
+    grain = max(2.0, log_uniform(rng, 0.35, 1.3) * micrometre)
+    fine, coarse = (clouds(patch.depth.shape, size, rng) for size in (grain, 3 * grain))
+    extent = step((patch.depth + 0.06 * radius * (fine + coarse)) / rng.uniform(1, 2 + radius / 9))
+    texture = np.tanh(rng.uniform(0.5, 3) * (0.7 * fine + coarse)) + 0.3 * fine
+    thickness = extent * (rng.uniform(0.2, 1.2) + 0.5 * texture)
+    shading = _shade_lump(slide, thickness, angle, rng) + rng.uniform(0, 0.3) * extent * coarse
+    return outline, patch, shading * log_uniform(rng, 0.35, 2.4)
+
+
+def _band(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
+    """Draw a loose girdle band or a spine: long, thin, plain, and sometimes a hairpin."""
+    microscope = slide.microscope
+    length = min(log_uniform(rng, 5, 70) / microscope.pixel_size, 500)
+    thickness = max(0.6, min(log_uniform(rng, 0.12, 0.9) / microscope.pixel_size, length / 22))
+    along = np.linspace(-1, 1, 40)
+    if rng.random() < 0.25:
+        turn = along * rng.uniform(1.2, 2.3)
+        spine = length * np.column_stack([np.cos(turn) / 2, rng.uniform(0.04, 0.15) * np.sin(turn)])
+        thickness = max(0.6, thickness / 2)
+    else:
+        bend = rng.normal(0, 0.04) * along**2 + rng.normal(0, 0.012) * along**3
+        spine = length * np.column_stack([along / 2, bend])
+    spine -= spine.mean(axis=0)
+    tangent = np.gradient(spine, axis=0)
+    normal = tangent[:, ::-1] * (1, -1) / np.hypot(*tangent.T)[:, None]
+    sides = normal * thickness * (1 + rng.uniform(0, 0.7) * along[:, None])
+    outline = np.concatenate([spine + sides, (spine - sides)[::-1]])
+    patch = Patch.around(outline, 5 * microscope.blur + 6)
+    profile = step(patch.depth * 1.5) + rng.uniform(0, 0.7) * bump(patch.depth - 0.5)
+    profile *= step(clouds(profile.shape, length / 3, rng) + 1.2)
+    return outline, patch, _shade_lump(slide, profile, angle, rng) * log_uniform(rng, 0.3, 2.2)
+
+
+def _shard(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
+    """Draw a small broken piece of a valve, striae and all."""
+    taxon = random_taxon(rng)
+    margin = valve_margin(taxon) * min(1 / slide.microscope.pixel_size, 200 / taxon.length)
+    patch, shading = shade_valve(margin, taxon.face, slide.microscope, angle, rng, wear=1.0)
+    radius = np.ptp(margin[:, 1]) * rng.uniform(0.25, 0.55)
+    middle = margin[rng.integers(len(margin))] * 0.8
+    ragged = 0.2 * radius * clouds(shading.shape, radius / 2, rng)
+    kept = radius + ragged - np.hypot((patch.x - middle[0]) * 0.7, patch.y - middle[1])
+    piece = Patch(patch.x - middle[0], patch.y - middle[1], np.minimum(patch.depth, kept))
+    shading = shading * step(kept) + 0.4 * _shade_lump(slide, step(piece.depth), angle, rng)
+    return _lumpy_outline(radius, rng), piece, shading
+
+
+def add_lettering(pixels: Bytes, rng: np.random.Generator) -> Floats:
+    """Burn a few lines of text and a scale bar into a picture; return the bar's corners."""
+    height, width = pixels.shape
+    ink = 255 if rng.random() < 0.65 else 0
+    size = log_uniform(rng, 0.3, 0.9)
+    left, top = int(rng.uniform(0, 0.8) * width), int(rng.uniform(0.1, 0.9) * height)
+    characters = list(string.ascii_lowercase + 2 * string.digits + "LBOD:.    ")
+    lettering = np.zeros_like(pixels)
+    for line in range(rng.integers(0, 4)):
+        text = "".join(rng.choice(characters, rng.integers(4, 14)))
+        start = (left, top + int((line + 1) * 32 * size))
+        weight = 1 + int(size * rng.uniform(0, 3))
+        cv2.putText(
+            lettering, text, start, cv2.FONT_HERSHEY_SIMPLEX, size, 255, weight, cv2.LINE_AA
+        )
+    extent = np.array([rng.uniform(30, 160), log_uniform(rng, 1, 12)])[:: rng.choice([1, -1])]
+    right, bottom = (extent + np.array([left, top])).astype(int)
+    lettering[top:bottom, left:right] = 255
+    pixels[...] = pixels + (ink - pixels.astype(np.float32)) * (lettering / np.float32(255))
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
