@@ -1,0 +1,6 @@
+"""``python -m frustule`` is the ``frustule`` command."""
+
+from frustule.cli.app import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

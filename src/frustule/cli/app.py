@@ -1,0 +1,71 @@
+"""The entry point: gathers the sub-commands, and turns a user's mistake into a plain message."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import frustule
+from frustule.cli import shared
+from frustule.errors import FrustuleError
+
+COMMANDS = {
+    "From pictures to counts": ("demo", "train", "identify", "measure", "review", "count"),
+    "Shapes": ("describe", "explain", "compare", "search", "evaluate", "convert"),
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line.
+
+    Returns 0 when all was done, 1 when some inputs were skipped, and 2 when nothing was done.
+    """
+    with shared.reporting() as skipped:
+        try:
+            _build_app()(arguments, prog_name="frustule")
+        except SystemExit as finished:
+            if finished.code:
+                return int(finished.code)
+        except FrustuleError as error:
+            shared.complain("Error", str(error))
+            return 2
+        except OSError as error:
+            cause = error.strerror or str(error)
+            shared.complain("Error", f"{error.filename}: {cause}" if error.filename else cause)
+            return 2
+        if skipped:
+            shared.complain("Done", f"but {len(skipped)} of the inputs had to be skipped (above).")
+        return 1 if skipped else 0
+
+
+def _build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    for panel, names in COMMANDS.items():
+        for name in names:
+            if importlib.util.find_spec(f"frustule.cli.{name}"):
+                command = importlib.import_module(f"frustule.cli.{name}").command
+                app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        shared.say(f"frustule {frustule.__version__}")
+        sys.exit()
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Identify diatoms, and any other shape, from microscope pictures or outlines.
+
+    New here? Try: frustule demo
+    """
