@@ -174,13 +174,31 @@ def _orient_and_judge(ring: Floats, grid: Array) -> int:
             for axis in range(2):
                 ring[i, axis], ring[count - i, axis] = ring[count - i, axis], ring[i, axis]
 
+    least_area = _THINNEST * perimeter**2
+    if abs(area) > least_area and _is_star(
+        ring, origin_x + sum_x / count, origin_y + sum_y / count
+    ):
+        return _SOUND
     spread = xx - yy - (sum_x * sum_x - sum_y * sum_y) / count
     angle = math.atan2(2 * (xy - sum_x * sum_y / count), spread) / 2
-    least_area = _THINNEST * perimeter**2
     covered, looped = _covered_and_looped_area(ring, math.cos(angle), math.sin(angle), grid)
     if covered > least_area and looped > MOST_LOOP_SHARE * covered:
         return _TANGLED
     return _SOUND if abs(area) > least_area else _FLAT
+
+
+@kernel
+def _is_star(ring: Floats, centre_x: float, centre_y: float) -> bool:
+    """Whether the ring goes once round the centre and never turns back, as most valves do."""
+    rounds = 0
+    x, y = ring[-1, 0] - centre_x, ring[-1, 1] - centre_y
+    for i in range(len(ring)):
+        next_x, next_y = ring[i, 0] - centre_x, ring[i, 1] - centre_y
+        if x * next_y <= y * next_x:
+            return False
+        rounds += y < 0 <= next_y
+        x, y = next_x, next_y
+    return rounds == 1
 
 
 @kernel(fastmath=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -39,9 +40,16 @@ def resample(rings: Rings, count: int) -> Floats:
 
 def smooth(samples: Floats, sigma: float) -> Floats:
     """Smooth closed curves of shape ``(..., n, 2)`` with a Gaussian `sigma` samples wide."""
-    count = samples.shape[-2]
-    gain = np.exp(-2 * (np.pi * sigma * np.fft.rfftfreq(count)) ** 2)
-    return np.fft.irfft(np.fft.rfft(samples, axis=-2) * gain[:, None], count, axis=-2)
+    return next(smoothings(samples, [sigma]))
+
+
+def smoothings(samples: Floats, sigmas: Iterable[float]) -> Iterator[Floats]:
+    """`smooth` the same curves with each of `sigmas` in turn, sharing one forward transform."""
+    spectrum = np.fft.fft(np.ascontiguousarray(samples, np.float64).view(np.complex128)[..., 0])
+    frequencies = np.fft.fftfreq(samples.shape[-2])
+    for sigma in sigmas:
+        curves = spectrum * np.exp(-2 * (np.pi * sigma * frequencies) ** 2 + 0j)
+        yield np.fft.ifft(curves, out=curves).view(np.float64).reshape(samples.shape)
 
 
 @kernel(fastmath=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from frustule.errors import FrustuleError
 from frustule.runs.models import current_model
 from frustule.runs.objects import add_object, examine, rescale_objects
-from frustule.runs.store import Run, Status
+from frustule.runs.store import Form, Run, Status
 from frustule.specimen import Specimen
 
 CALIBRATION_ORIGIN = "calibrated in review"
@@ -30,7 +30,7 @@ class Decision:
     revision: int
     status: Status | None
     label: str | None = None
-    whole_frustule: bool = False
+    form: Form = Form.VALVE
 
 
 def decide(run: Run, decisions: Sequence[Decision]) -> int:
@@ -41,8 +41,8 @@ def decide(run: Run, decisions: Sequence[Decision]) -> int:
             if decision.status == Status.CONFIRMED and not decision.label:
                 raise FrustuleError("a confirmed valve needs a name")
             saved = run.query(
-                """INSERT INTO decisions (action, object, status, label, whole_frustule, suggestion)
-                SELECT :action, key, :status, :label, :whole_frustule, suggestion FROM objects
+                """INSERT INTO decisions (action, object, status, label, form, suggestion)
+                SELECT :action, key, :status, :label, :form, suggestion FROM objects
                 WHERE key = :object AND revision = :revision RETURNING key""",
                 {**vars(decision), "action": action},
             )
@@ -66,7 +66,7 @@ def add_outline(
         if replacing is None:
             return decide(run, [Decision(key, 0, None)]), key
         said = """SELECT coalesce(decided_status, iif(label IS NULL, NULL, 'confirmed')), label,
-            whole_frustule FROM objects WHERE key = ?"""
+            form FROM objects WHERE key = ?"""
         inherited = [Decision(key, 0, *row) for row in run.query(said, replacing[:1])]
         return decide(run, [Decision(*replacing, Status.DELETED), *inherited]), key
 
@@ -105,15 +105,15 @@ def calibrate(run: Run, field: int, pixel_size: float) -> None:
 
 def _apply_latest(run: Run, key: int) -> None:
     standing = run.query(
-        """SELECT status, label, whole_frustule FROM decisions
+        """SELECT status, label, form FROM decisions
         WHERE object = ? AND undone_at IS NULL ORDER BY key DESC LIMIT 1""",
         [key],
     )
     # With no decision left, a person's own outline was never drawn.
     by_person = run.value("SELECT by_person FROM objects WHERE key = ?", [key])
-    state = standing[0] if standing else (Status.DELETED if by_person else None, None, False)
+    state = standing[0] if standing else (Status.DELETED if by_person else None, None, Form.VALVE)
     run.query(
-        """UPDATE objects SET decided_status = ?, decided_label = ?, whole_frustule = ?,
+        """UPDATE objects SET decided_status = ?, decided_label = ?, form = ?,
         revision = revision + 1 WHERE key = ?""",
         [*state, key],
     )

@@ -40,6 +40,8 @@ def examine(specimens: Sequence[Specimen], model: RunModel | None) -> list[Recor
             "sample": specimen.attributes.get("sample"),
             "flags": " ".join(sorted(specimen.flags)),
             "source_label": specimen.label,
+            **dict(zip(("x_min", "y_min"), specimen.outline.min(axis=0).tolist(), strict=True)),
+            **dict(zip(("x_max", "y_max"), specimen.outline.max(axis=0).tolist(), strict=True)),
             "outline": specimen.outline.astype("<f8").tobytes(),
             "crop": None if specimen.image is None else _png(specimen.image),
             **_measured(specimen),
@@ -59,12 +61,12 @@ def add_object(run: Run, field: int, record: Record, *, by_person: bool = False)
     with run.transaction():
         key: int = run.value(
             """INSERT INTO objects (
-                id, field, sample, by_person, flags, measurements, source_label,
-                model, machine_status, suggestion, probability, identification
+                id, field, sample, by_person, flags, x_min, y_min, x_max, y_max, measurements,
+                source_label, model, machine_status, suggestion, probability, identification
             ) VALUES (
                 :id, :field, coalesce(:sample, (SELECT sample FROM fields WHERE key = :field)),
-                :by_person, :flags, :measurements, :source_label,
-                :model, :machine_status, :suggestion, :probability, :identification
+                :by_person, :flags, :x_min, :y_min, :x_max, :y_max, :measurements,
+                :source_label, :model, :machine_status, :suggestion, :probability, :identification
             ) RETURNING key""",
             {**record, "id": id, "field": field, "by_person": by_person},
         )

@@ -42,7 +42,15 @@ CREATE TABLE objects (
     sample TEXT NOT NULL,
     by_person INTEGER NOT NULL DEFAULT 0,   -- outlined by a person
     flags TEXT NOT NULL,                    -- separated by spaces
+    x_min REAL NOT NULL,                    -- the box around the outline
+    y_min REAL NOT NULL,
+    x_max REAL NOT NULL,
+    y_max REAL NOT NULL,
     measurements TEXT NOT NULL,             -- JSON
+    length REAL AS (json_extract(measurements, '$.length')) STORED,
+    width REAL AS (json_extract(measurements, '$.width')) STORED,
+    unit TEXT AS (json_extract(measurements, '$.unit')) STORED,
+    striae_per_10um REAL AS (json_extract(measurements, '$.striae_per_10um')) STORED,
     source_label TEXT,                      -- a person's name for it, from the input file
 
     model TEXT,                             -- the model that made the suggestion
@@ -54,7 +62,7 @@ CREATE TABLE objects (
     -- A copy of the latest decision that has not been undone.
     decided_status TEXT,
     decided_label TEXT,
-    whole_frustule INTEGER NOT NULL DEFAULT 0,
+    form TEXT NOT NULL DEFAULT 'valve',
     revision INTEGER NOT NULL DEFAULT 0,    -- rises with every decision and undo
 
     reviewed INTEGER AS (decided_status IS NOT NULL),
@@ -79,7 +87,7 @@ CREATE TABLE decisions (
     made_at TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
     status TEXT,                            -- NULL leaves the name to the machine
     label TEXT,
-    whole_frustule INTEGER NOT NULL,
+    form TEXT NOT NULL,
     suggestion TEXT,                        -- what the machine said at the time
     undone_at TEXT
 );

@@ -32,9 +32,16 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
     CONFIRMED = "confirmed"
     DEBRIS = "debris"
+    DELETED = "deleted"
+
+
+class Form(StrEnum):
+    """What part of a diatom an object is, whatever its name."""
+
+    VALVE = "valve"
+    FRUSTULE = "frustule"
     FRAGMENT = "fragment"
     GIRDLE = "girdle"
-    DELETED = "deleted"
 
 
 class Run:

@@ -23,7 +23,8 @@ def confirmed_specimens(folder: PathLike) -> list[Specimen]:
     with Run(folder) as run:
         named = run.query(
             """SELECT key FROM live_objects WHERE label IS NOT NULL AND flags NOT LIKE '%cut-%'
-            AND (status = 'confirmed' OR NOT reviewed) ORDER BY position, key"""
+            AND (status = 'confirmed' OR NOT reviewed) AND form IN ('valve', 'frustule')
+            ORDER BY position, key"""
         )
         if not named:
             raise FileError(folder, "no whole valve in this run has a confirmed name yet")
