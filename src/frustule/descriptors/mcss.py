@@ -16,7 +16,7 @@ from frustule.descriptors.base import OutlineTransformer
 from frustule.errors import FrustuleError, OutlineError
 from frustule.outline.curvature import Parametrisation, curvatures
 from frustule.outline.rings import Rings, as_batch, name_of, pack
-from frustule.outline.sampling import resample, smooth
+from frustule.outline.sampling import resample, smoothings
 from frustule.scalespace.hats import PEAKS, VALLEYS, build_scale_spaces, hat_scale_spaces
 from frustule.specimen import OutlineLike, Specimen
 
@@ -142,8 +142,7 @@ class MCSS(OutlineTransformer):
         self._check_parameters()
         samples = resample(pack([outline]), self.n_points)
         spaces = []
-        for sigma in self.sigmas:
-            curves = smooth(samples, sigma)
+        for sigma, curves in zip(self.sigmas, smoothings(samples, self.sigmas), strict=True):
             signals, units = self._normalised_curvatures(curves)
             if not self.normalise:
                 signals *= units / _pixel_sizes([outline])
@@ -159,10 +158,11 @@ class MCSS(OutlineTransformer):
 
     def _describe(self, rings: Rings) -> Floats:
         samples = resample(rings, self.n_points)
-        samples -= samples[:, :1].copy()  # Far from the origin, smoothing would lose digits.
+        points = samples.view(np.complex128)
+        points -= points[:, :1].copy()  # Far from the origin, smoothing would lose digits.
+        scales = zip(smoothings(samples, self.sigmas), self.n_peaks, self.n_valleys, strict=True)
         columns: list[Floats] = []
-        for sigma, *counts in zip(self.sigmas, self.n_peaks, self.n_valleys, strict=True):
-            curves = smooth(samples, sigma)
+        for curves, *counts in scales:
             signals, units = self._normalised_curvatures(curves)
             units = 1.0 if self.normalise else units[:, None]
             prominent = np.zeros(len(rings))

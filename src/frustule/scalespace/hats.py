@@ -134,61 +134,50 @@ def stack_features(features: Array, sample_count: int, top: str = "extremum") ->
 
 
 @kernel
-def _find_features(
-    signals: Floats,
-    sign: float,
-    features: Array,
-    offsets: Integers,
-) -> None:
+def _find_features(signals: Floats, sign: float, features: Array, offsets: Integers) -> None:
     size = signals.shape[1]
-    line = np.empty(size + 2)
+    line, turns = np.empty(2 * size), np.empty(size, np.int64)
     # The features begun and not yet ended, from the lowest up.
-    open_summit = np.empty(size + 1)
-    open_first = np.empty(size + 1, np.int64)
+    open_summit, open_first = np.empty(size + 1), np.empty(size + 1, np.int64)
     # The features ended whose parent has not, with their first samples.
-    orphan_row = np.empty(size, np.int64)
-    orphan_first = np.empty(size, np.int64)
+    orphan_row, orphan_first = np.empty(size, np.int64), np.empty(size, np.int64)
 
     row = 0
     for index in range(len(signals)):
-        cut = _cut_at_minimum(signals[index], sign, line)
-        open_summit[0] = line[0]
+        turn_count, lowest = _unroll(signals, index, sign, line, turns)
+        # No peak spans the lowest sample, so go round once from there.
+        open_summit[0] = line[turns[lowest]]
         depth = orphans = last = 0
-        for sample in range(1, size + 1):
-            before, level, after = line[sample - 1], line[sample], line[sample + 1]
-            if (before < level < after) or (before > level > after):
-                continue
-            first = sample
+        for turn in range(lowest + 1, lowest + turn_count + 1):
+            sample = turns[turn] if turn < turn_count else turns[turn - turn_count] + size
+            first, level = sample, line[sample]
             while level < open_summit[depth]:
-                summit = open_summit[depth]
-                first = min(first, open_first[depth])
+                summit, first = open_summit[depth], min(first, open_first[depth])
                 depth -= 1
                 base = max(level, open_summit[depth])
 
-                # Each walk goes on from where the nested feature's stopped, so
-                # every sample is passed once.
-                while line[first - 1] == summit:
+                # Each walk goes on from where the nested feature's stopped, so every sample is
+                # passed once. Unsigned indices spare Numba its test for negative ones.
+                while line[np.uint64(first - 1)] == summit:
                     first -= 1
-                while line[last + 1] == summit:
+                while line[np.uint64(last + 1)] == summit:
                     last += 1
                 feature = features[row]
+                middle, total = (first + last) / 2, summit * (last - first + 1)
+                feature["position"] = middle if middle < size else middle - size
                 feature["summit_extent"] = last - first + 1
-                feature["position"] = (first + last + 2 * cut) % (2 * size) / 2
-                total = summit * (last - first + 1)
-                while line[first - 1] > base:
+                while line[np.uint64(first - 1)] > base:
                     first -= 1
-                    total += line[first]
-                while line[last + 1] > base:
+                    total += line[np.uint64(first)]
+                while line[np.uint64(last + 1)] > base:
                     last += 1
-                    total += line[last]
+                    total += line[np.uint64(last)]
 
-                feature["extremum"] = sign * summit
-                feature["base"] = sign * base
+                feature["extremum"], feature["base"] = sign * summit, sign * base
                 feature["mean"] = sign * total / (last - first + 1)
-                feature["start"] = (first + cut) % size
+                feature["start"] = first if first < size else first - size
                 feature["extent"] = last - first + 1
-                feature["parent"] = -1
-                feature["scale"] = 0
+                feature["parent"], feature["scale"] = -1, 0
                 while orphans > 0 and orphan_first[orphans - 1] >= first:
                     orphans -= 1
                     child = features[orphan_row[orphans]]
@@ -205,16 +194,24 @@ def _find_features(
 
 
 @kernel
-def _cut_at_minimum(signal: Floats, sign: float, line: Floats) -> int:
-    """Unroll the ring from its lowest sample, which no peak can span; return that."""
-    size = len(signal)
-    cut, lowest = 0, np.inf
+def _unroll(
+    signals: Floats, index: int, sign: float, line: Floats, turns: Integers
+) -> tuple[int, int]:
+    """Lay a signal out twice, and list the samples at which it turns or is flat.
+
+    Returns their number, and the place in the list of the lowest.
+    """
+    size = signals.shape[1]
     for sample in range(size):
-        if sign * signal[sample] < lowest:
-            cut, lowest = sample, sign * signal[sample]
-    for sample in range(cut, size):
-        line[sample - cut] = sign * signal[sample]
-    for sample in range(cut):
-        line[sample + size - cut] = sign * signal[sample]
-    line[size] = line[size + 1] = lowest
-    return cut
+        line[sample] = line[np.uint64(size + sample)] = sign * signals[index, sample]
+    count, rise = 0, line[0] - line[size - 1]
+    for sample in range(size):
+        next_rise = line[sample + 1] - line[sample]
+        turns[np.uint64(count)] = sample
+        count += (min(rise, next_rise) <= 0) & (max(rise, next_rise) >= 0)
+        rise = next_rise
+    lowest = 0
+    for turn in range(count):
+        if line[turns[turn]] < line[turns[lowest]]:
+            lowest = turn
+    return count, lowest
