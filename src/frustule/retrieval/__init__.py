@@ -1,1 +1,1 @@
-"""Distances between outlines, and search among them."""
+"""Distances between outlines, and searching collections of them."""
