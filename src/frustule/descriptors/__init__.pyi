@@ -1,2 +1,14 @@
 from .adaptive_mcss import AdaptiveMCSS as AdaptiveMCSS
+from .catalog import make_descriptor as make_descriptor
+from .css import CurvatureScaleSpace as CurvatureScaleSpace
+from .css import css_distances as css_distances
+from .filter_banks import GaborFeatures as GaborFeatures
+from .filter_banks import WaveletDescriptors as WaveletDescriptors
+from .fourier import EllipticFourier as EllipticFourier
+from .fourier import FourierDescriptors as FourierDescriptors
 from .mcss import MCSS as MCSS
+from .mcss import OutlineScaleSpace as OutlineScaleSpace
+from .mcss import mcss_distances as mcss_distances
+from .moments import MomentInvariants as MomentInvariants
+from .proportions import CharacteristicProfile as CharacteristicProfile
+from .proportions import SimpleShape as SimpleShape

@@ -105,6 +105,9 @@ def _start_vertex(ring: Floats, lengths: Floats, centre_x: float, centre_y: floa
     for i in range(len(ring)):
         x, y = (ring[i, 0] - centre_x) / radius, (ring[i, 1] - centre_y) / radius
         score = xx * x * x + 2 * xy * x * y + yy * y * y + math.e * (skew_x * x + skew_y * y)
+        # Mirror twins still tie, and would start a handed description at random.
+        score += 1e-6 * ((xx - yy) * x * y - xy * (x * x - y * y))
+        score += 1e-6 * math.pi * (skew_x * y - skew_y * x)
         if x * x + y * y >= 1 - _TIE and score > best:
             farthest, best = i, score
     return farthest

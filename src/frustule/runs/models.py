@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import shutil
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,10 @@ from frustule._parallel import Progress, slices
 from frustule.io.atomic import atomic_write
 from frustule.runs.objects import rename_objects
 from frustule.runs.store import Run
+
+# The model last used in this process, by its name.
+_loaded: dict[str, Any] = {}
+_loading = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class RunModel:
         return self.folder / "models" / f"{self.name}.model"
 
     def load(self) -> Any:
-        return _load(self.path)
+        return _load(self.path, self.name)
 
 
 def current_model(run: Run) -> RunModel | None:
@@ -38,8 +42,10 @@ def current_model(run: Run) -> RunModel | None:
 
 
 def model_name(path: Path) -> str:
-    """What a run would call the model in this file."""
-    return file_digest(path)[:16]
+    """What a run would call the model in this file, which is checked by loading it."""
+    name = file_digest(path)[:16]
+    _load(path, name)
+    return name
 
 
 def adopt_model(run: Run, path: Path) -> None:
@@ -69,8 +75,11 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@functools.lru_cache(maxsize=2)
-def _load(path: Path) -> Any:
+def _load(path: Path, name: str) -> Any:
     from frustule.classify.models import load_model  # A run without names needs no scikit-learn.
 
-    return load_model(path)
+    with _loading:
+        if name not in _loaded:
+            _loaded.clear()
+            _loaded[name] = load_model(path)
+        return _loaded[name]

@@ -8,7 +8,7 @@ CREATE TABLE settings (
 -- A unit of work and of counting: one picture, one tile of a slide, or one file of outlines.
 CREATE TABLE fields (
     key INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
     position INTEGER NOT NULL,              -- the order in which fields are counted
     path TEXT NOT NULL,
     sample TEXT NOT NULL,
@@ -26,6 +26,7 @@ CREATE TABLE fields (
     withdrawn INTEGER NOT NULL DEFAULT 0    -- no longer an input; kept for its decisions
 );
 CREATE INDEX fields_by_position ON fields (position);
+CREATE INDEX fields_by_path ON fields (path);
 
 CREATE TABLE skips (
     field INTEGER NOT NULL REFERENCES fields,
