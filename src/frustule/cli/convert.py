@@ -1,0 +1,41 @@
+"""``frustule convert``: outlines from any input into one file of another format."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import frustule
+from frustule.cli import shared
+
+
+def command(
+    inputs: shared.Inputs,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="A .csv, .tsv, .xlsx, .tps or .geojson file, or a RoiSet.zip."
+        ),
+    ],
+    pixel_size: shared.PixelSize = None,
+    objects: shared.Objects = shared.ObjectChoice.MAIN,
+    labels: shared.LabelSheet = None,
+    encoding: shared.Encoding = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Write the outlines of pictures or outline files in another format."""
+    from frustule.errors import FileError
+    from frustule.io.formats import writer_for
+
+    writer_for(output)  # A wrong suffix is better found before the pictures are outlined.
+    shared.refuse_to_overwrite(output, overwrite)
+    specimens = shared.read_inputs(
+        inputs, pixel_size=pixel_size, objects=objects, encoding=encoding, labels=labels
+    )
+    sources = {Path(specimen.source) for specimen in specimens if specimen.source}
+    if output.exists() and any(map(output.samefile, sources)):
+        raise FileError(output, "it is one of the inputs: write to another name or folder")
+    frustule.write(specimens, output)
+    shared.say(f"Wrote {len(specimens):,} outline(s) to {output}")

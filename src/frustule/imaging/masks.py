@@ -1,0 +1,179 @@
+"""Silhouettes and label images: telling them from photographs, and tracing their objects."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from frustule._types import Array, Booleans, Floats, Integers
+from frustule.outline.tracing import trace
+from frustule.specimen import Flag, Specimen
+
+#: Regions with fewer pixels are specks, unless they are all that there is.
+LEAST_AREA = 9
+#: The main object is flagged if the next has this share of its area.
+RIVAL_SHARE = 0.5
+
+_JPEG_BLOCK = 8
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_EDGES = (Flag.CUT_TOP, Flag.CUT_BOTTOM, Flag.CUT_LEFT, Flag.CUT_RIGHT)
+
+
+def find_regions(pixels: Array) -> Array | None:
+    """Read a picture as a silhouette or a label image, if it is one.
+
+    Parameters
+    ----------
+    pixels : (h, w) or (h, w, 3) array
+
+    Returns
+    -------
+    (h, w) array or None
+        Booleans for a silhouette of either polarity, integers for a label image, with zero as the
+        background; ``None`` for a photograph.
+
+    Examples
+    --------
+    >>> page = np.full((3, 4), 255, np.uint8)
+    >>> page[1, 1:3] = 0
+    >>> find_regions(page).astype(int)
+    array([[0, 0, 0, 0],
+           [0, 1, 1, 0],
+           [0, 0, 0, 0]])
+    """
+    sample = _as_codes(pixels[:: max(1, len(pixels) // 64)])
+    if (sample[:, 1:] != sample[:, :-1]).sum() > sample.size / 2 and len(np.unique(sample)) > 2:
+        return None
+    codes = _as_codes(pixels)
+    background = _background(codes)
+    objects: Booleans = codes != background
+    values = codes[objects]
+    if not values.size or (values == values[0]).all():
+        return objects if 2 * _border(objects).sum() <= _border(objects).size else ~objects
+    if _is_piecewise_flat(codes, objects):
+        numbered = np.zeros(codes.shape, np.int32)
+        numbered[objects] = values if background == 0 else np.unique_inverse(values)[1] + 1
+        return numbered
+    return _soft_silhouette(pixels.astype(np.float32) if pixels.ndim == 2 else _grey(pixels))
+
+
+def outline_regions(regions: Array, *, main_only: bool) -> list[Specimen]:
+    """Trace each connected region of a mask or label image; holes are filled.
+
+    Parameters
+    ----------
+    regions : (h, w) array
+        From `find_regions`.
+    main_only : bool
+        Whether to trace only the largest region. If not, regions come from the top down, and
+        those that touch the frame are flagged.
+    """
+    found = _connected_regions(regions)
+    if not found:
+        return []
+    areas = [int(mask.sum()) for mask, _, _ in found]
+    if main_only:
+        first, *others = np.argsort(np.negative(areas), kind="stable")
+        has_rival = others and areas[others[0]] >= RIVAL_SHARE * areas[first]
+        return [_specimen(*found[first], [Flag.CLOSE_RIVAL] if has_rival else [], regions)]
+    height, width = regions.shape
+    specimens = []
+    for mask, (left, top), value in sorted(found, key=lambda region: region[1][::-1]):
+        cut = (top == 0, top + len(mask) == height, left == 0, left + mask.shape[1] == width)
+        flags = [flag for flag, is_cut in zip(_EDGES, cut, strict=True) if is_cut]
+        specimens.append(_specimen(mask, (left, top), value, flags, regions))
+    return specimens
+
+
+def largest_outline(mask: Booleans, origin: tuple[float, float] = (0, 0)) -> tuple[Floats, int]:
+    """Trace the largest part of one object's mask, and count its parts."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
+    return trace(parts == largest) + origin, count - 1
+
+
+def _specimen(
+    mask: Booleans, origin: tuple[int, int], value: int, flags: list[Flag], regions: Array
+) -> Specimen:
+    attributes = None if regions.dtype == bool else {"region": str(value)}
+    return Specimen(trace(mask) + origin, flags=flags, attributes=attributes)
+
+
+def _connected_regions(regions: Array) -> list[tuple[Booleans, tuple[int, int], int]]:
+    """Each region's mask within its box, the box's corner, and its value."""
+    values: Integers = np.ones(1, np.int64)
+    ranks = regions.astype(np.int32)
+    if regions.dtype != bool:  # Values may run into the millions, with few of them used.
+        values, inverse = np.unique_inverse(regions[regions != 0])
+        ranks[regions != 0] = inverse + 1
+    found = []
+    for rank, box in enumerate(ndimage.find_objects(ranks), 1):
+        _, parts, stats, _ = cv2.connectedComponentsWithStats((ranks[box] == rank).view(np.uint8))
+        areas = stats[1:, cv2.CC_STAT_AREA]
+        for part in 1 + np.flatnonzero(areas >= min(LEAST_AREA, areas.max())):
+            left, top, width, height, _ = stats[part].tolist()
+            mask = parts[top : top + height, left : left + width] == part
+            found.append((mask, (left + box[1].start, top + box[0].start), int(values[rank - 1])))
+    return found
+
+
+def _as_codes(pixels: Array) -> Array:
+    """One number for each pixel, equal where the colours are."""
+    if pixels.ndim == 2:
+        return pixels
+    if pixels.dtype != np.uint8:
+        return np.asarray(pixels @ np.array([1.0, 1.7, 2.9]))
+    codes = pixels[..., 0].astype(np.int32)
+    for channel in (1, 2):
+        codes <<= 8
+        codes |= pixels[..., channel]
+    return codes
+
+
+def _grey(pixels: Array) -> Array:
+    return np.asarray(cv2.cvtColor(pixels.astype(np.float32), cv2.COLOR_RGB2GRAY))
+
+
+def _border(image: Array) -> Array:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _background(codes: Array) -> float:
+    """Zero by custom, unless something else has nearly all of the frame."""
+    border = _border(codes)
+    if np.mean(border == 0) >= 0.1:
+        return 0
+    values, counts = np.unique_counts(border)
+    return float(values[counts.argmax()])
+
+
+def _is_piecewise_flat(codes: Array, objects: Booleans) -> bool:
+    """Whether two or more values fill solid regions that meet in steps, never in ramps."""
+    across, down = codes[:, 1:] != codes[:, :-1], codes[1:] != codes[:-1]
+    thin = (across[:, 1:] & across[:, :-1]).sum() + (down[1:] & down[:-1]).sum()
+    if thin > 0.2 * (across.sum() + down.sum()) or _border(objects).mean() > 0.9:
+        return False
+    inner = ~(across[1:-1, 1:] | across[1:-1, :-1] | down[1:, 1:-1] | down[:-1, 1:-1])
+    solid = codes[1:-1, 1:-1][inner & objects[1:-1, 1:-1]]
+    whole_numbers = codes.dtype.kind != "f" or not (solid % 1).any()
+    return bool(solid.size > objects.sum() / 4 and solid.min() < solid.max() and whole_numbers)
+
+
+def _soft_silhouette(grey: Array) -> Booleans | None:
+    """Threshold a picture of two flat tones whose edges are smoothed, or ring as JPEG's do."""
+    light: Booleans = grey > (grey.min() + grey.max()) / 2
+    if light.all() or not light.any():
+        return None
+    low, high = np.median(grey[~light]), np.median(grey[light])
+    light = grey > (low + high) / 2
+    error = np.abs(grey - np.where(light, high, low)) / (high - low)
+    edges = cv2.morphologyEx(light.view(np.uint8), cv2.MORPH_GRADIENT, _NEIGHBOURS)
+    off_edge = edges == 0
+    far = cv2.dilate(edges, _NEIGHBOURS, iterations=_JPEG_BLOCK) == 0
+    for side in (light & off_edge, ~light & off_edge):
+        if not side.any() or np.mean(error[side] > 0.1) > 0.03:
+            return None
+    if (error[far] > 0.02).sum() > 0.002 * far.sum():
+        return None
+    return ~light if _border(light).mean() > 0.5 else light

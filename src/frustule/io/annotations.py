@@ -1,0 +1,151 @@
+"""From an outline file to checked specimens, with their ids, crops and an account of the rest."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from frustule._types import Floats
+from frustule.errors import FileError, OutlineError, SkipHandler, skip_or_raise
+from frustule.io.contents import Contents, NotOutlinesError, tally
+from frustule.io.formats import read_contents
+from frustule.io.inputs import Input
+from frustule.io.links import as_written, linked_picture
+from frustule.outline.rings import sift
+from frustule.specimen import Specimen
+
+if TYPE_CHECKING:
+    from frustule.io.pictures import Picture
+
+logger = logging.getLogger(__name__)
+
+
+def read_annotations(
+    source: Input, pixel_size: float | None, encoding: str | None, on_skip: SkipHandler | None
+) -> list[Specimen]:
+    """Read the specimens of an outline file; their ids are unique within it."""
+    contents = read_contents(source.path, encoding)
+    _account_for_the_rest(contents, on_skip)
+    _give_ids(contents.fields, source.name)
+    for name, cause in contents.faults:
+        skip_or_raise(_outline_error(name, cause, source), on_skip)
+    if not contents.outlines:
+        return []
+
+    offsets = np.cumsum([0, *map(len, contents.outlines)])
+    rings, causes = sift(np.concatenate(contents.outlines, dtype=np.float64), offsets)
+    bounds = rings.offsets.tolist()
+    by_picture: dict[str | None, list[tuple[Floats, dict[str, Any]]]] = defaultdict(list)
+    sound = []
+    for index, fields in enumerate(contents.fields):
+        if index in causes:
+            skip_or_raise(_outline_error(fields["id"], causes[index], source), on_skip)
+            continue
+        if pixel_size is not None:
+            fields.update(pixel_size=pixel_size, pixel_size_origin="user")
+        elif "pixel_size" in fields:
+            fields.setdefault("pixel_size_origin", "outline file")
+        sound.append((rings.points[bounds[index] : bounds[index + 1]], fields))
+        by_picture[fields.pop("picture", None)].append(sound[-1])
+    for name, group in by_picture.items():
+        _attach_picture(group, name, contents)
+    path = str(source.path)
+    return [Specimen.from_ring(ring, source=path, **fields) for ring, fields in sound]
+
+
+def _outline_error(name: str, cause: str, source: Input) -> OutlineError:
+    is_whole_file = name in (source.name, source.path.name)
+    return OutlineError(source.path if is_whole_file else f"{name} in {source.path}", cause)
+
+
+def _account_for_the_rest(contents: Contents, on_skip: SkipHandler | None) -> None:
+    path, left_out = contents.path, tally(contents.left_out)
+    if not contents.outlines and not contents.faults:
+        held = tally(contents.left_out + contents.set_aside)
+        raise NotOutlinesError(path, "holds no closed outline" + (f", only {held}" if held else ""))
+    if left_out:
+        # Marks beside the outlines are usual, and nothing to stop for.
+        error = NotOutlinesError(path, f"left out what is not a closed outline: {left_out}")
+        on_skip(error) if on_skip else logger.warning("%s", error)
+    if set_aside := tally(contents.set_aside):
+        logger.warning("%s: only outer outlines are read; set aside %s", path, set_aside)
+    for remark in sorted(contents.remarks):
+        logger.warning("%s: %s", path, remark)
+
+
+def _give_ids(records: list[dict[str, Any]], file_name: str) -> None:
+    """Name the nameless after their file, and number those that share an id."""
+    for number, fields in enumerate(records, 1):
+        if not fields.get("id"):
+            fields["id"] = file_name if len(records) == 1 else f"{file_name}#{number}"
+    counts = Counter(fields["id"] for fields in records)
+    if len(counts) < len(records):
+        fresh = UniqueIds()
+        for fields in records:
+            fields["id"] = fresh(fields["id"])
+
+
+class UniqueIds:
+    """Hands ids back, with a number after any that it has handed out before.
+
+    >>> list(map(UniqueIds(), ["a", "b", "a", "a"]))
+    ['a', 'b', 'a#2', 'a#3']
+    """
+
+    def __init__(self) -> None:
+        self._uses: Counter[str] = Counter()
+
+    def __call__(self, name: str) -> str:
+        self._uses[name] += 1
+        return name if self._uses[name] == 1 else self(f"{name}#{self._uses[name]}")
+
+
+def _attach_picture(
+    group: list[tuple[Floats, dict[str, Any]]], name: str | None, contents: Contents
+) -> None:
+    """Give the outlines of one picture their link to it and, if it is there, their crops."""
+    path = linked_picture(contents.path, name)
+    if path is None and name is None:
+        return
+    for _, fields in group:
+        fields["picture"] = str(path or contents.path.parent / as_written(name or ""))
+    data = None if path else contents.pictures.get(name or "")
+    if picture := (path or data) and read_linked_picture(path or contents.path, data):
+        crops = [crop_fields(picture, ring) for ring, _ in group]
+        for crop, (_, fields) in zip(crops, group, strict=True):
+            fields.update(crop)
+            if crop and picture.pixel_size and not fields.get("pixel_size"):
+                fields.update(calibration_fields(picture))
+        if astray := crops.count({}):
+            logger.warning("%s: %d outline(s) lie outside %s", contents.path, astray, path or name)
+
+
+def read_linked_picture(path: Path, data: bytes | None = None) -> Picture | None:
+    """Read the picture under some outlines, which are still good if it is not."""
+    from frustule.io.pictures import read_picture
+
+    try:
+        return read_picture(path, data)
+    except FileError as error:
+        logger.warning("%s; its outlines are read without it", error)
+        return None
+
+
+def crop_fields(picture: Picture, outline: Floats) -> dict[str, Any]:
+    """The crop around an outline, as fields of `Specimen`; none if it is not on the picture."""
+    from frustule.imaging.crops import cut_out
+
+    on_picture = (outline >= -1) & (outline <= np.add(picture.pixels.shape[1::-1], 1))
+    if on_picture.all(axis=1).mean() < 0.25:
+        return {}
+    return dict(zip(("image", "image_origin"), cut_out(picture.pixels, outline), strict=True))
+
+
+def calibration_fields(picture: Picture) -> dict[str, Any]:
+    """A picture's pixel size, as fields of `Specimen`."""
+    names = ("pixel_size", "pixel_aspect", "pixel_size_origin")
+    return {name: getattr(picture, name) for name in names}

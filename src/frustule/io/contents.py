@@ -1,0 +1,131 @@
+"""What a reader found in a file, on its way to becoming specimens."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from frustule._types import Floats
+from frustule.errors import FileError
+from frustule.io import limits
+
+
+class NotOutlinesError(FileError):
+    """Shapes in a file that are not closed outlines, such as landmarks, lines and points."""
+
+
+class StrayFileError(FileError):
+    """A file that is in none of the formats, such as notes or a table of something else."""
+
+
+@dataclass
+class Contents:
+    """The outlines of one file, unchecked, and a tally of everything else in it.
+
+    Attributes
+    ----------
+    fields : list of dict
+        For each outline, keyword arguments of `Specimen`. ``picture`` is as the file spells it.
+    left_out : Counter
+        Shapes that are not closed outlines, by what one of them is called.
+    set_aside : Counter
+        Parts of the specimens that an outline has no place for, such as holes.
+    faults : list of (id, cause)
+        Specimens that could not be read.
+    remarks : set of str
+        What the reader had to assume.
+    pictures : dict
+        Encoded pictures that the file holds itself, by the name in ``picture``.
+    """
+
+    path: Path
+    outlines: list[Floats] = field(default_factory=list)
+    fields: list[dict[str, Any]] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    set_aside: Counter[str] = field(default_factory=Counter)
+    faults: list[tuple[str, str]] = field(default_factory=list)
+    remarks: set[str] = field(default_factory=set)
+    pictures: dict[str, bytes] = field(default_factory=dict)
+
+    def add(self, outline: Floats, **fields: Any) -> None:
+        """Take an ``(n, 2)`` outline; one without an ``id`` is named after its file."""
+        if len(outline) > limits.MOST_POINTS:
+            limits.check_limit(self.path, len(outline), limits.MOST_POINTS, "points in an outline")
+        self.outlines.append(outline)
+        self.fields.append(fields)
+
+    @contextmanager
+    def item(self, name: str) -> Iterator[None]:
+        """Read one of the file's annotations; if it is malformed, it alone is lost."""
+        try:
+            yield
+        except FileError:
+            raise
+        except KeyError as error:
+            self.faults.append((name, f"it lacks the field {error}"))
+        except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+            self.faults.append((name, f"it is malformed ({error})"))
+
+    def add_parts(self, parts: list[Floats], **fields: Any) -> None:
+        """Take each separate part of one annotation as a specimen of its own."""
+        for number, part in enumerate(parts, 1):
+            numbered = len(parts) > 1 and fields.get("id")
+            self.add(part, **fields | ({"id": f"{fields['id']}#{number}"} if numbered else {}))
+
+
+def xy_pairs(values: Any) -> Floats:
+    """Read a list of positions, any third coordinate left out, as an ``(n, 2)`` array."""
+    points = np.array(values, dtype=np.float64, ndmin=2)
+    if not points.size:
+        return np.empty((0, 2))
+    if points.ndim != 2 or points.shape[1] not in (2, 3):
+        raise ValueError("its points are not pairs of x and y")
+    return points[:, :2]
+
+
+def tally(counts: Counter[str]) -> str:
+    """Put counts into words.
+
+    >>> tally(Counter({"point": 3, "open curve": 1, "line": 0}))
+    '3 points, 1 open curve'
+    """
+    return ", ".join(
+        f"{count:,} {what}{'s' * (count > 1)}" for what, count in counts.most_common() if count
+    )
+
+
+def longest_step(points: Floats) -> float:
+    """The greatest distance between neighbours along a curve."""
+    return float(np.hypot(*np.diff(points, axis=0).T).max(initial=0))
+
+
+def ends_meet(points: Floats) -> bool:
+    """Whether a curve comes back to its start, for formats that store lines and rings alike.
+
+    >>> corners = np.array([(0, 0), (4, 0), (4, 4), (0, 4)])
+    >>> ends_meet(corners), ends_meet(np.array([(0, 0), (4, 1), (8, 1), (12, 0)]))
+    (True, False)
+    """
+    if len(points) < 3:
+        return False
+    steps = np.hypot(*np.diff(points, axis=0).T)
+    return not math.dist(points[0], points[-1]) > max(1.5 * steps.max(), 0.05 * steps.sum())
+
+
+def ellipse(left: float, top: float, right: float, bottom: float, count: int = 128) -> Floats:
+    """The ellipse that fills a box, clockwise from its rightmost point."""
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    unit = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.array([left, top]) + (unit + 1) / 2 * (right - left, bottom - top)
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Floats:
+    """The corners of a box."""
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], dtype=np.float64)

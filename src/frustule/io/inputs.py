@@ -1,0 +1,182 @@
+"""Finding the files to read among the paths that a user gives, and naming each for good."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from frustule._types import PathLike
+from frustule.errors import FileError, FrustuleError, SkipHandler, skip_or_raise
+from frustule.io.formats import READERS, read_contents
+from frustule.io.links import PICTURE_SUFFIXES, linked_picture, masked_picture
+from frustule.io.text import tidy
+
+logger = logging.getLogger(__name__)
+
+_RUN_STORE = "run.sqlite"
+_RUN_OUTLINES = "outlines.geojson"
+_RUN_EXPORTS = {_RUN_OUTLINES, "specimens.csv", "counts.csv", "overlays"}
+_SYSTEM_NAMES = {"__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir", "$RECYCLE.BIN"}
+
+
+@dataclass(frozen=True)
+class Input:
+    """One file to read.
+
+    Attributes
+    ----------
+    path : Path
+    name : str
+        Its POSIX path within the folder that was given, with that folder's name in front if two
+        inputs would otherwise share it. Ids derive from it.
+    folder : str or None
+        The sub-folder that it lies in, which is a label or a sample. Where several folders are
+        given, one's own name stands for the files at its top.
+    was_named : bool
+        Whether the user named the file itself, and so expects it to hold outlines.
+    """
+
+    path: Path
+    name: str
+    folder: str | None = None
+    was_named: bool = True
+
+
+def find_inputs(
+    paths: PathLike | Iterable[PathLike],
+    on_skip: SkipHandler | None = None,
+    *,
+    encoding: str | None = None,
+    ignore: Iterable[PathLike] = (),
+) -> list[Input]:
+    """List the pictures and outline files at `paths`, in an order that never changes.
+
+    Hidden files, run folders and the files in `ignore` are left out. So is a picture whose objects
+    another input has outlined already; those specimens carry their crops from it.
+    """
+    roots = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    seen = {_absolute(Path(path)) for path in ignore}
+    found: dict[Path, list[Path]] = {}
+    for root in dict.fromkeys(roots):
+        try:
+            files = _files_at(root, on_skip)
+        except FileError as error:
+            skip_or_raise(error, on_skip)
+            continue
+        found[root] = [file for file in files if _absolute(file) not in seen]
+        seen.update(map(_absolute, files))
+
+    several_folders = sum(root.is_dir() for root in found) > 1
+    inputs = []
+    for root, names in _unique_names(found).items():
+        for file, name in zip(found[root], names, strict=True):
+            if file == root:
+                inputs.append(Input(file, name))
+                continue
+            folder = file.parent.relative_to(root).parts
+            folder = folder or ((_absolute(root).name,) if several_folders else ())
+            inputs.append(Input(file, name, _printable(map(tidy, folder)) or None, False))
+    return _without_annotated_pictures(inputs, encoding)
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _printable(parts: Iterable[str]) -> str:
+    """Join a path's parts; bytes that the file system's encoding lacks could not be stored."""
+    return "/".join(parts).encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def _files_at(root: Path, on_skip: SkipHandler | None) -> list[Path]:
+    try:
+        root.stat()
+    except OSError as error:
+        missing = isinstance(error, FileNotFoundError)
+        cause = "there is no such file or folder" if missing else error.strerror
+        raise FileError(root, str(cause)) from error
+    if not root.is_dir():
+        return [root]
+    files: list[Path] = []
+    others: list[Path] = []
+    for file in _walk(root, frozenset(), on_skip):
+        is_readable = file.suffix.lower() in PICTURE_SUFFIXES or file.suffix.lower() in READERS
+        (files if is_readable else others).append(file)
+    kinds = ", ".join(sorted({file.suffix.lower() or file.name for file in others})[:8])
+    if not files and (root / _RUN_OUTLINES).is_file():
+        return [root / _RUN_OUTLINES]
+    if not files:
+        found = f", only {kinds}" if others else ""
+        raise FileError(root, f"the folder holds no pictures or outline files{found}")
+    if others:
+        logger.info("%s: passed over %d other file(s): %s", root, len(others), kinds)
+    return files
+
+
+def _walk(folder: Path, above: frozenset[Path], on_skip: SkipHandler | None) -> Iterator[Path]:
+    real = folder.resolve()
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: _natural_order(entry.name))
+    except OSError as error:
+        skip_or_raise(FileError(folder, f"cannot be read: {error.strerror}"), on_skip)
+        return
+    is_run = any(entry.name == _RUN_STORE for entry in entries)
+    if real in above or (is_run and above):  # A link back up, or our own output.
+        return
+    for entry in entries:
+        if entry.name.startswith((".", "~$")) or entry.name in _SYSTEM_NAMES:
+            continue
+        if is_run and entry.name in _RUN_EXPORTS:
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, above | {real}, on_skip)
+        elif entry.is_file() or entry.is_symlink():
+            yield folder / entry.name
+
+
+def _natural_order(name: str) -> tuple[str, str]:
+    """Put field2 before field10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def _unique_names(found: dict[Path, list[Path]]) -> dict[Path, list[str]]:
+    """Name files from their root down, starting further up for roots whose names clash."""
+    bases = {root: _absolute(root if root.is_dir() else root.parent) for root in found}
+    while True:
+        names = {
+            root: [_printable(_absolute(file).parts[len(bases[root].parts) :]) for file in files]
+            for root, files in found.items()
+        }
+        counts = Counter(name for group in names.values() for name in group)
+        clashing = [root for root in names if any(counts[name] > 1 for name in names[root])]
+        if not clashing:
+            return names
+        if all(bases[root] == Path() for root in clashing):
+            raise FileError(clashing[0], "has a file whose name cannot be told from another's")
+        for root in clashing:
+            bases[root] = bases[root].parent if bases[root].name else Path()
+
+
+def _without_annotated_pictures(inputs: list[Input], encoding: str | None) -> list[Input]:
+    if not any(item.path.suffix.lower() in PICTURE_SUFFIXES for item in inputs):
+        return inputs
+    annotated: set[Path | None] = set()
+    for item in inputs:
+        if item.path.suffix.lower() in PICTURE_SUFFIXES:
+            annotated.add(masked_picture(item.path))
+            continue
+        with suppress(FrustuleError):  # It is reported when its turn comes to be read.
+            names = {fields.get("picture") for fields in read_contents(item.path, encoding).fields}
+            annotated.update(linked_picture(item.path, name) for name in names)
+    places = {_absolute(path) for path in annotated if path}
+    kept = [item for item in inputs if _absolute(item.path) not in places]
+    if len(kept) < len(inputs):
+        count = len(inputs) - len(kept)
+        logger.info("%d picture(s) have outlines beside them, and are not outlined again", count)
+    return kept

@@ -1,0 +1,275 @@
+"""Outlines in tables: a row for each point (long), or a row for each specimen (wide)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from frustule._types import Array, Floats, Integers
+from frustule.errors import FileError
+from frustule.io import columns
+from frustule.io.cells import MISSING, column_key, column_unit, not_a_number, numbers
+from frustule.io.contents import Contents, StrayFileError
+from frustule.io.links import link_to, pictures_near
+from frustule.io.tables import NoHeaderError, read_table, write_table
+from frustule.io.text import microns_per
+from frustule.io.xy_text import add_curve, is_point, read_xy_text
+from frustule.specimen import Specimen
+
+_NUMBERED = re.compile(r"([xy])(\d+)|(\d+)([xy])")
+_ROWS_IN_A_BATCH = 200_000
+
+
+def read_outline_table(path: Path, encoding: str | None = None) -> Contents:
+    """Read a CSV, TSV, text or xlsx table of outlines."""
+    try:
+        frame = read_table(path, is_header=_is_header, numeric_columns=_numeric, encoding=encoding)
+    except NoHeaderError as error:
+        if is_point(error.first_row) and path.suffix.lower() in (".txt", ".csv", ".tsv", ".xy"):
+            return read_xy_text(path, encoding)
+        raise StrayFileError(
+            path, f"is not a table of outlines (x, y or x1, y1, x2, ...): {error.cause}"
+        ) from error
+    positions = _coordinate_columns(list(frame.columns))
+    keys = [column_key(name) for name in frame.columns]
+    if any(keys.count(keys[position]) > 1 for position in positions):
+        raise FileError(path, "has two columns for the same coordinate: rename or remove one")
+
+    frame = _without_units_and_totals(frame, positions)
+    coordinates = frame.iloc[:, positions]
+    others = frame.iloc[:, [index for index in range(frame.shape[1]) if index not in positions]]
+    contents = Contents(path)
+    if len(frame):
+        read = _read_long if len(positions) == 2 else _read_wide
+        read(coordinates, others.loc[:, ~others.columns.duplicated()], contents)
+    if size := microns_per(column_unit(coordinates.columns[0])):
+        for fields in contents.fields:
+            fields.update(pixel_size=size, pixel_size_origin="the columns' unit")
+    _link_by_id(contents)
+    return contents
+
+
+def _coordinate_columns(header: list[str]) -> list[int]:
+    """The positions of x and y, or of x1, y1, x2, y2 and so on; empty if there are none."""
+    keys = [column_key(name) for name in header]
+    numbered = {
+        (int(match[2] or match[3]), match[1] or match[4]): position
+        for position, match in enumerate(map(_NUMBERED.fullmatch, keys))
+        if match
+    }
+    order = sorted(numbered)
+    if len(order) >= 6 and order == [(number, axis) for number, _ in order[::2] for axis in "xy"]:
+        return [numbered[key] for key in order]
+    for ending in ("", "px", "coord", "coordinate"):
+        if f"x{ending}" in keys and f"y{ending}" in keys:
+            return [keys.index(f"x{ending}"), keys.index(f"y{ending}")]
+    return []
+
+
+def _is_header(row: list[str]) -> bool:
+    return bool(_coordinate_columns(row))
+
+
+def _numeric(header: list[str], rows: list[list[str]]) -> list[int]:
+    """The coordinates, and any other numbers that change with every point, such as an index."""
+    positions = _coordinate_columns(header)
+    if len(positions) > 2 or len(rows) < 20:
+        return positions
+    named = columns.find(header, columns.ID), columns.find(header, columns.LABEL)
+    return positions + [
+        position
+        for position, cells in enumerate(zip(*rows, strict=False))
+        if position < len(header) and position not in positions and header[position] not in named
+        if len(set(cells)) == len(cells) and all(is_point([cell, "0"]) for cell in cells)
+    ]
+
+
+def _without_units_and_totals(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+    if len(frame) > 1 and not any(re.search(r"\d", str(x)) for x in frame.iloc[0, positions]):
+        units = frame.iloc[0, positions].tolist()
+        if all(isinstance(unit, str) and unit not in MISSING for unit in units):
+            names = list(frame.columns)
+            names[positions[0]] += f" ({units[0].strip('()[]')})"
+            frame = frame.iloc[1:].set_axis(names, axis=1)
+    if len(frame) > 1 and str(frame.iat[-1, 0]).casefold() in ("total", "totals", "sum"):
+        return frame.iloc[:-1] if frame.iat[-2, 0] != frame.iat[-1, 0] else frame
+    return frame
+
+
+def _read_wide(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Contents) -> None:
+    values = numbers(coordinates, contents.path, strict=False)
+    given = ~(coordinates.isna() | coordinates.isin(MISSING)).to_numpy()
+    # Shorter outlines leave the end of their row empty.
+    lengths = np.where(given.any(axis=1), given.shape[1] - given[:, ::-1].argmax(axis=1), 0)
+    lengths += lengths % 2
+    wrong = np.isnan(values) & (np.arange(values.shape[1]) < lengths[:, None])
+    id_column = columns.find(others.columns, columns.ID) or next(iter(others.columns), None)
+    if id_column == columns.find(others.columns, columns.LABEL):
+        id_column = None
+    records = columns.specimen_fields(others.astype(str), id_column, contents.path)
+    for row, (fields, is_wrong) in enumerate(zip(records, wrong.any(axis=1), strict=True)):
+        if is_wrong:
+            cause = not_a_number(coordinates, row, int(wrong[row].argmax()))
+            contents.faults.append((fields.get("id") or f"row {others.index[row]}", cause))
+        else:
+            contents.add(values[row, : lengths[row]].reshape(-1, 2), **fields)
+
+
+def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Contents) -> None:
+    points = numbers(coordinates, contents.path, strict=False)
+    order_column = columns.find(others.columns, columns.POINT_ORDER)
+    order = numbers(others[order_column], contents.path, strict=False) if order_column else None
+    texts = others.select_dtypes("category").drop(columns=order_column or [], errors="ignore")
+    codes = {name: _codes(texts[name]) for name in texts}
+    id_column = columns.find(texts.columns, columns.ID) or _column_like_an_id(codes)
+
+    keys = _specimen_keys(codes, id_column) if id_column else np.zeros(len(points), np.int64)
+    rows, starts, repeated = _gather(keys, order)
+    ends = np.append(starts[1:], len(points))
+    points = points if rows is None else points[rows]
+    if columns.find(others.columns, columns.LANDMARK):
+        contents.left_out["landmark"] += len(points)
+        return
+    if (ends - starts).max() == 1 and id_column:
+        contents.left_out["single point"] += len(points)
+        return
+
+    shared = {}
+    faults: dict[Any, str] = {}
+    label_column = columns.find(texts.columns, columns.LABEL)
+    for name, column in codes.items():
+        chosen, varies = _shared_code(column if rows is None else column[rows], starts)
+        names = np.append(texts[name].cat.categories.to_numpy(object), "")
+        shared[name] = names[np.where(varies, -1, chosen)]
+        if name == label_column:
+            faults |= dict.fromkeys(np.flatnonzero(varies), "its rows have different labels")
+    for index in repeated:
+        faults[index] = "its rows stand in several places; give each outline an id of its own"
+    for point in np.flatnonzero(np.isnan(points[:, 0] + points[:, 1]))[::-1]:
+        row, column = point if rows is None else rows[point], int(not np.isnan(points[point, 0]))
+        faults[np.searchsorted(starts, point, "right") - 1] = not_a_number(coordinates, row, column)
+
+    first_rows = others.index[starts if rows is None else rows[starts]]
+    table = pd.DataFrame(shared, index=first_rows, dtype=object)
+    table.attrs = others.attrs
+    records = columns.specimen_fields(table, id_column, contents.path)
+    for index, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+        fields = records[index]
+        if id_column and "id" not in fields and id_column != label_column:
+            contents.faults.append((f"row {first_rows[index]}", f"it has no {id_column!r}"))
+        elif index in faults:
+            contents.faults.append((fields.get("id", contents.path.name), faults[index]))
+        elif id_column:
+            contents.add(points[start:end], **fields)
+        else:
+            add_curve(points[start:end], contents, **fields)
+
+
+def _codes(cells: pd.Series) -> Array:
+    """A number for each text; -1 for an empty cell."""
+    codes = cells.cat.codes.to_numpy()
+    return np.where(codes == cells.cat.categories.get_indexer([""])[0], -1, codes)
+
+
+def _run_starts(keys: Array) -> Integers:
+    return np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
+
+
+def _filled_down(codes: Array) -> Array:
+    if codes.min() >= 0:
+        return codes
+    return codes[np.maximum.accumulate(np.where(codes >= 0, np.arange(len(codes)), 0))]
+
+
+def _column_like_an_id(codes: dict[str, Array]) -> str | None:
+    """With no column that is called an id: the one that cuts the rows into the most outlines."""
+    runs = {name: len(_run_starts(column)) for name, column in codes.items()}
+    likely = [name for name, count in runs.items() if 1 < count <= len(codes[name]) / 3]
+    return max(likely, key=runs.__getitem__, default=None)
+
+
+def _specimen_keys(codes: dict[str, Array], id_column: str) -> Array:
+    """A number for each row that is equal within a specimen."""
+    keys = codes[id_column]
+    # An id that stands only on an outline's first row, as in merged cells, holds for the rest.
+    if keys.min() < 0 and not ((keys[1:] == keys[:-1]) & (keys[1:] >= 0)).any():
+        keys = _filled_down(keys)
+    # Ids often start again in each picture or sample, and sometimes under each label.
+    scopes = [name for name in codes if column_key(name) in columns.PICTURE + columns.SAMPLE]
+    label_column = columns.find(codes, columns.LABEL)
+    firsts = keys[_run_starts(keys)]
+    if label_column and len(pd.unique(firsts)) < len(firsts):
+        scopes.append(label_column)
+    for name in scopes:
+        scope = _filled_down(codes[name]).astype(np.int64) + 1
+        keys = pd.factorize(keys.astype(np.int64) * (scope.max() + 1) + scope)[0]
+    return keys
+
+
+def _gather(keys: Array, order: Floats | None) -> tuple[Integers | None, Integers, list[int]]:
+    """Bring each specimen's rows together, in the order of their points.
+
+    Returns the rows (``None`` if they need no moving), where each specimen starts among them,
+    and which specimens look like several outlines under one id.
+    """
+    starts = _run_starts(keys)
+    is_scattered = len(pd.unique(keys[starts])) < len(starts)
+    if order is not None and np.isnan(order).any():
+        order = None
+    if not is_scattered and (order is None or (np.diff(order)[keys[1:] == keys[:-1]] > 0).all()):
+        return None, starts, []
+    specimens = pd.factorize(keys)[0]
+    rows = np.argsort(specimens, kind="stable") if order is None else np.lexsort((order, specimens))
+    if order is not None:
+        twice = (np.diff(order[rows]) == 0) & (np.diff(specimens[rows]) == 0)
+        repeated = np.unique(specimens[rows][1:][twice])
+    else:
+        # Rows that take turns, one from each specimen, are a wide table that was melted.
+        take_turns = len(starts) > len(keys) / 2
+        repeated = np.flatnonzero((np.bincount(specimens[starts]) > 1) & (not take_turns))
+    return rows, _run_starts(specimens[rows]), repeated.tolist()
+
+
+def _shared_code(codes: Array, starts: Integers) -> tuple[Array, Array]:
+    """Each specimen's one value in a column, empty cells aside, and whether it has several."""
+    highest = np.maximum.reduceat(codes, starts)
+    unsigned = codes.view(codes.dtype.str.replace("i", "u"))  # -1 becomes the largest.
+    return highest, (highest >= 0) & (np.minimum.reduceat(unsigned, starts) != highest)
+
+
+def _link_by_id(contents: Contents) -> None:
+    """Where every id is the name of a picture nearby, those are the pictures."""
+    nearby = pictures_near(contents.path)
+    if all(fields.get("id", "").casefold() in nearby for fields in contents.fields):
+        for fields in contents.fields:
+            fields.setdefault("picture", nearby[fields["id"].casefold()].name)
+
+
+def write_outline_table(specimens: Iterable[Specimen], path: Path) -> None:
+    """Write a long table: ``id,label,x,y``, then whatever else some specimen has."""
+    # Every column must be known before the first row; the crops need not be held meanwhile.
+    records, outlines = [], []
+    for specimen in specimens:
+        picture = specimen.picture and link_to(specimen.picture, path)
+        records.append(columns.specimen_cells(specimen, picture))
+        outlines.append(specimen.outline)
+    table = pd.DataFrame(records, columns=None if records else ["id", "label"], dtype=object)
+    write_table(_long_batches(table, outlines), path)
+
+
+def _long_batches(table: pd.DataFrame, outlines: Sequence[Floats]) -> Iterator[pd.DataFrame]:
+    lengths = [len(outline) for outline in outlines]
+    step = max(1, _ROWS_IN_A_BATCH // max(lengths, default=1))
+    for start in range(0, max(len(outlines), 1), step):
+        batch = slice(start, start + step)
+        frame = table.iloc[np.repeat(np.arange(len(table))[batch], lengths[batch])]
+        x, y = np.concatenate([np.empty((0, 2)), *outlines[batch]]).T
+        frame = frame.reset_index(drop=True)
+        frame.insert(2, "x", x)
+        frame.insert(3, "y", y)
+        yield frame
