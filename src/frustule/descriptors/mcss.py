@@ -28,7 +28,7 @@ _RESOLUTION = 2.0**-20
 
 
 @dataclass(frozen=True)
-class CurvatureScaleSpace:
+class OutlineScaleSpace:
     """One outline at one degree of smoothing. Positions and extents count `points`."""
 
     #: The width of the Gaussian, in samples.
@@ -130,7 +130,7 @@ class MCSS(OutlineTransformer):
         features[:, is_curvature] /= pixel_sizes[:, None]
         return features
 
-    def scale_spaces(self, outline: OutlineLike) -> list[CurvatureScaleSpace]:
+    def scale_spaces(self, outline: OutlineLike) -> list[OutlineScaleSpace]:
         """Return every peak and valley of one outline, for each of `sigmas`.
 
         Examples
@@ -147,7 +147,7 @@ class MCSS(OutlineTransformer):
             if not self.normalise:
                 signals *= units / _pixel_sizes([outline])
             peaks, valleys = hat_scale_spaces(signals[0])
-            spaces.append(CurvatureScaleSpace(sigma, curves[0], signals[0], peaks, valleys))
+            spaces.append(OutlineScaleSpace(sigma, curves[0], signals[0], peaks, valleys))
         return spaces
 
     def column_weights(self) -> Floats:

@@ -44,6 +44,10 @@ class ScaleSpaces(NamedTuple):
     offsets: Integers
     """Signal ``i`` owns the rows ``offsets[i]:offsets[i + 1]``."""
 
+    def owners(self) -> Integers:
+        """The signal that each row belongs to."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
 
 def hat_scale_spaces(signal: ArrayLike) -> tuple[Array, Array]:
     """Split a circular signal into its nested peaks and its nested valleys.
