@@ -57,6 +57,16 @@ class Sections:
         return ((np.arange(SECTION_COUNT) + 0.5) / SECTION_COUNT - 0.5) * self.length
 
     @property
+    def offset(self) -> float:
+        """How far the middle of the `breadth` lies from the axis, along `normal`."""
+        return float(self.low.min() + self.high.max()) / 2
+
+    def margins_at(self, along: Floats) -> tuple[Floats, Floats]:
+        """Return `low` and `high` at any positions along the axis."""
+        stations = self.stations
+        return np.interp(along, stations, self.low), np.interp(along, stations, self.high)
+
+    @property
     def width(self) -> float:
         """The widest section, taken square to the valve's midline where that is curved."""
         slope = _slope_operator() @ (self.low + self.high) / self.length

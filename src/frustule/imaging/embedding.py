@@ -1,0 +1,119 @@
+"""Embeddings of valves by a pretrained DINOv2 network; needs the ``deep`` extra."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from frustule._parallel import Progress, map_in_threads
+from frustule._types import Floats32, PathLike
+from frustule.errors import FileError, FrustuleError
+from frustule.imaging.posed import centred_steps, grey_levels_at, posed_points
+from frustule.outline.measures import cut_sections
+from frustule.outline.rings import check_outline
+from frustule.specimen import Specimen
+
+DEFAULT_MODEL = "facebook/dinov2-small"
+
+#: Raised whenever `embed` gives other numbers, so that stored models are rebuilt.
+VERSION = 1
+
+_PATCH_COUNT = 256
+_MARGIN = 0.08
+_STRETCH = 0.0
+_FADE = True
+_CONTRAST = 0.8
+
+
+def embed(
+    specimens: Iterable[Specimen], model: PathLike = DEFAULT_MODEL, progress: Progress | None = None
+) -> Floats32:
+    """Embed the pictures of specimens.
+
+    Parameters
+    ----------
+    specimens : list of Specimen
+        Each with an `image`.
+    model : str or path
+        A DINOv2 model: its name on the Hugging Face hub, or a folder that holds it.
+
+    Returns
+    -------
+    ndarray of shape (len(specimens), d)
+
+    Raises
+    ------
+    FrustuleError
+        If the ``deep`` extra is not installed, or the model cannot be loaded.
+    """
+    network = load_network(os.fspath(model))
+    # One at a time: pictures differ in shape, and PyTorch spreads each over the cores.
+    rows = map_in_threads(lambda one: _embed_one(one, network), list(specimens), None, progress)
+    return np.array(rows, np.float32).reshape(len(rows), 2 * network.config.hidden_size)
+
+
+@lru_cache(maxsize=1)
+def load_network(model: str) -> Any:
+    """Load a DINOv2 model by hub name or from a folder; only safetensors weights are read."""
+    try:
+        import torch
+        import transformers
+    except ImportError as error:
+        raise FrustuleError(
+            f"embeddings from {model} need the deep extra: pip install 'frustule[deep]'"
+        ) from error
+    try:
+        config = transformers.AutoConfig.from_pretrained(model, trust_remote_code=False)
+        if config.model_type != "dinov2":
+            raise ValueError(f"it is a {config.model_type} model, not DINOv2")
+        network = transformers.Dinov2Model.from_pretrained(
+            model, use_safetensors=True, dtype=torch.float32
+        )
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise FileError(model, f"cannot be loaded from the hub or a folder: {cause}") from error
+    return network.eval()
+
+
+def _embed_one(specimen: Specimen, network: Any) -> Floats32:
+    import torch
+
+    picture, cover = _upright_picture(specimen, network.config.patch_size)
+    with torch.inference_mode():
+        tokens = network(torch.from_numpy(picture).expand(1, 3, -1, -1)).last_hidden_state[0]
+    return np.concatenate([tokens[0].numpy(), cover.ravel() @ tokens[1:].numpy()])
+
+
+def _upright_picture(specimen: Specimen, patch: int) -> tuple[Floats32, Floats32]:
+    """Return the valve alone, in one pose and contrast, and each patch's share of its area."""
+    sections = cut_sections(check_outline(specimen))
+    margin = _MARGIN * np.sqrt(sections.length * sections.breadth)
+    height, width = sections.length + 2 * margin, sections.breadth + 2 * margin
+    columns = max(2, round(np.sqrt(_PATCH_COUNT * (width / height) ** (1 - _STRETCH))))
+    rows = round(_PATCH_COUNT / columns)
+    steps = height / (rows * patch), width / (columns * patch)
+    along = centred_steps(rows * patch, steps[0])[:, None]
+    across = centred_steps(columns * patch, steps[1]) + sections.offset
+    grey = grey_levels_at(specimen, posed_points(sections, along, across), min(steps))
+
+    low, high = sections.margins_at(along)
+    beyond = np.maximum(
+        np.maximum(low - across, across - high), np.abs(along) - sections.length / 2
+    )
+    inside = beyond < 0
+    grey = (grey - grey[inside].mean()) * (_CONTRAST / max(float(grey[inside].std()), 0.5))
+    if _FADE:
+        grey *= np.clip(2 - 2 * beyond / margin, 0, 1)
+
+    # The wider half goes first; between equal halves, the brighter.
+    weight = inside + 0.05 * grey * inside
+    for axis in range(2):
+        profile = weight.sum(axis=1 - axis)
+        if profile @ centred_steps(len(profile), 1) > 0:
+            grey, inside = np.flip(grey, axis), np.flip(inside, axis)
+    cover = inside.reshape(rows, patch, columns, patch).sum(axis=(1, 3)) / inside.sum()
+    return np.ascontiguousarray(grey, np.float32), cover.astype(np.float32)
