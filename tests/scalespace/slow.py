@@ -1,6 +1,7 @@
 """The papers' scale spaces as they are printed: slow, and easy to check by eye."""
 
 import numpy as np
+from scipy.ndimage import grey_opening
 
 
 def runs(mask):
@@ -67,3 +68,39 @@ def literal_scale_space(signal):
             base = thinned[residual[0]]
             yield scale, residual[0], len(residual), values.max(), base, values.mean()
         signal, scale = thinned, scale + 1
+
+
+def literal_openings(signal, step):
+    """Section 2.3 of the 2005 paper: yield (level, start, extent, extremum, base, mean)."""
+    size, level = len(signal), 0
+    while signal.max() > signal.min():
+        level += 1
+        now, later = (
+            grey_opening(np.tile(signal, 3), min(n * step + 1, size))[size:-size]
+            for n in (level, level + 1)
+        )
+        for peak in runs(signal > now):
+            if np.array_equal(now[peak], later[peak]):
+                values, base = signal[peak], now[peak[0]]
+                yield level, peak[0], len(peak), values.max(), base, values.mean()
+                signal = np.where(np.isin(np.arange(size), peak), base, signal)
+
+
+def literal_mean_shift(points, width):
+    """Section 3.2 of the 2005 paper: return where each point ends."""
+    while True:
+        near = np.linalg.norm(points[:, None] - points, axis=2) <= width
+        moved = near @ points / near.sum(axis=1, keepdims=True)
+        if np.allclose(moved, points, rtol=0, atol=1e-12):
+            return moved
+        points = moved
+
+
+def rows_of(features, sign=1):
+    """A fast scale space in the form, and the order, of the slow ones."""
+    return sorted(
+        (scale, start, extent, sign * extremum, sign * base, sign * mean)
+        for scale, start, extent, extremum, base, mean in features[
+            ["scale", "start", "extent", "extremum", "base", "mean"]
+        ].tolist()
+    )

@@ -8,7 +8,7 @@ from frustule.scalespace.hats import (
     hat_scale_spaces,
     stack_features,
 )
-from tests.scalespace.slow import literal_scale_space, regional_maxima, runs, samples_of
+from tests.scalespace.slow import literal_scale_space, regional_maxima, rows_of, runs, samples_of
 
 
 def seeded_signals():
@@ -58,17 +58,8 @@ def test_worked_example_with_a_plateau_and_a_peak_across_the_seam():
 def test_equals_the_literal_equations(sign):
     for signal in seeded_signals():
         features = hat_scale_spaces(signal)[0 if sign == 1 else 1]
-        found = sorted(
-            (
-                row["scale"],
-                row["start"],
-                row["extent"],
-                *(sign * row[name] for name in ("extremum", "base", "mean")),
-            )
-            for row in features
-        )
         expected = sorted(literal_scale_space(sign * signal))
-        np.testing.assert_allclose(found, expected, atol=1e-12)
+        np.testing.assert_allclose(rows_of(features, sign), expected, atol=1e-12)
 
 
 def test_equals_the_branches_of_higras_max_tree():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frustule._compiled import kernel
-from frustule._types import Array, Floats, Integers
+from frustule._types import Array, Booleans, Floats, Integers
 from frustule.descriptors.base import OutlineTransformer
 from frustule.errors import FrustuleError
 from frustule.outline.chain_code import chain_turns
@@ -109,7 +109,7 @@ class AdaptiveMCSS(OutlineTransformer):
         self,
         feature_type: int = 2,
         *,
-        n_points: int = 500,
+        n_points: int = 400,
         sigma_min: float = 0.02,
         sigma_max: float = 0.08,
         sigma_pilot: float = 0.035,
@@ -184,10 +184,9 @@ class AdaptiveMCSS(OutlineTransformer):
             signals = parts.reshape(-1, self.n_points)
         step = max(2, round(self.step * self.n_points))
         spaces = merge_by_openings(build_scale_spaces(signals, sign), step)
-        extrema, bases = spaces.features["extremum"], spaces.features["base"]
-        kept = np.abs(extrema - bases) > self.threshold
-        if self.split:  # Where one kind of part was clipped off, the other seems to have a plateau.
-            kept &= extrema != 0
+        kept = np.abs(spaces.features["extremum"] - spaces.features["base"]) > self.threshold
+        if self.split:
+            kept &= _lie_in_one_part(signals, spaces)
         spaces = select(spaces, kept)
         spaces = spaces if self.nested else innermost(spaces)
         return _join_pairs(spaces) if self.split else spaces
@@ -250,6 +249,16 @@ def _rounded(curvatures: Floats) -> Floats:
 def _means(groups: Integers, values: Floats, count: int) -> Floats:
     """The mean of `values` in each of `count` groups; 0 for an empty one."""
     return np.bincount(groups, values, count) / np.bincount(groups, minlength=count).clip(min=1)
+
+
+def _lie_in_one_part(parts: Floats, spaces: ScaleSpaces) -> Booleans:
+    """Which features cover no sample at which the curvature was clipped to zero."""
+    clipped = np.tile(parts == 0, 2).cumsum(axis=1)
+    owners, first = spaces.owners(), spaces.features["start"]
+    last = first + spaces.features["extent"] - 1
+    return np.asarray(
+        (parts[owners, first] != 0) & (clipped[owners, first] == clipped[owners, last])
+    )
 
 
 def _join_pairs(spaces: ScaleSpaces) -> ScaleSpaces:
