@@ -1,1 +1,1 @@
-"""The local page on which a person checks and names valves."""
+"""The local web page on which a person checks and corrects a run."""

@@ -1,0 +1,72 @@
+"""``frustule review``: the local page for checking names and finishing a count."""
+
+from __future__ import annotations
+
+import os
+import sys
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from frustule.cli import shared
+from frustule.errors import FileError
+
+
+def command(
+    folder: Annotated[
+        Path, typer.Argument(metavar="RUN", help="A run, or a folder of pictures to make one from.")
+    ],
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, show_default="any free one", help="The port to use.")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    model: Annotated[
+        Path | None, typer.Option(help="For pictures: the model that suggests names, if any.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="RUN",
+            show_default="FOLDER-run",
+            help="For pictures: the run.",
+        ),
+    ] = None,
+    pixel_size: shared.PixelSize = None,
+    jobs: shared.Jobs = -1,
+) -> None:
+    """Check names, add missed valves and finish the count, on a local page.
+
+    Given pictures instead of a run, it first outlines, measures and names their valves. The same
+    command later picks up where you stopped.
+    """
+    from frustule.cli.batch import run_job
+    from frustule.review.server import listen, serve
+    from frustule.runs.store import STORE_NAME
+
+    def announce(address: str) -> None:
+        shared.say(f"Review {folder} at {address}\nDecisions are saved at once. Ctrl+C stops.")
+        if browser and sys.stdout.isatty():
+            webbrowser.open(address)
+
+    with listen(port) as listener:
+        if not (folder / STORE_NAME).is_file():
+            pictures, folder = folder, output or _run_beside(folder)
+            run_job([pictures], folder, model, pixel_size, jobs=jobs)
+        elif model or output or pixel_size:
+            raise FileError(
+                folder,
+                "this is a run already. To change its model or pixel size, give its pictures to "
+                "'frustule identify' with --update",
+            )
+        serve(folder, listener, announce)
+
+
+def _run_beside(pictures: Path) -> Path:
+    """The same place every time, so that the same command finds the same labels."""
+    pictures = pictures.resolve()
+    parent = pictures.parent if os.access(pictures.parent, os.W_OK) else Path()
+    return parent / f"{pictures.name}-run"

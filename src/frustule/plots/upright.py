@@ -1,0 +1,71 @@
+"""A specimen standing upright, as valves are shown in a flora."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from frustule._types import Bytes, Floats
+from frustule.imaging.crops import as_grey
+from frustule.imaging.posed import grey_levels_at
+from frustule.outline.measures import Sections, cut_sections
+from frustule.specimen import Specimen
+
+# The room around a valve, as shares of its length and its breadth.
+_MARGIN_SHARES = (0.03, 0.12)
+_PAPER, _INK = 232, 90
+
+
+class Upright:
+    """The window in which a specimen's apical axis is vertical. It is turned, never mirrored.
+
+    Attributes
+    ----------
+    size : ndarray of shape (2,)
+        The window's width and height, in the specimen's own pixels.
+    outline : ndarray of shape (n, 2)
+        The outline within the window.
+    """
+
+    def __init__(self, specimen: Specimen) -> None:
+        self.specimen = specimen
+        sections = cut_sections(specimen.true_outline)
+        down = sections.axis * _downward_sign(sections)
+        self._axes = np.array([(down[1], -down[0]), down])
+        points = specimen.true_outline @ self._axes.T
+        margin = float(np.dot(_MARGIN_SHARES, (sections.length, sections.breadth)))
+        self._corner = points.min(axis=0) - margin
+        self.outline: Floats = points - self._corner
+        self.size: Floats = self.outline.max(axis=0) + margin
+
+    def jpeg(self, height: float, quality: int = 90) -> bytes:
+        """The window as a JPEG at most `height` pixels tall; a silhouette if it has no picture."""
+        has_picture = self.specimen.image is not None
+        zoom = height / self.size[1]
+        columns, rows = np.maximum(np.rint(self.size * (min(zoom, 1) if has_picture else zoom)), 2)
+        draw = self._photograph if has_picture else self._silhouette
+        pixels = draw(int(columns), int(rows))
+        return bytes(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1])
+
+    def _photograph(self, columns: int, rows: int) -> Bytes:
+        steps = self.size / (columns, rows)
+        across = (self._corner[0] + (np.arange(columns) + 0.5) * steps[0])[None, :, None]
+        along = (self._corner[1] + (np.arange(rows) + 0.5) * steps[1])[:, None, None]
+        points = across * self._axes[0] + along * self._axes[1]
+        grey = self.specimen.replace(image=as_grey(self.specimen.image))
+        return np.clip(grey_levels_at(grey, points, steps[1]), 0, 255).astype(np.uint8)
+
+    def _silhouette(self, columns: int, rows: int) -> Bytes:
+        pixels = np.full((rows, columns), _PAPER, np.uint8)
+        sixteenths = np.rint(16 * (self.outline * (columns, rows) / self.size - 0.5))
+        cv2.fillPoly(pixels, [sixteenths.astype(np.int32)], _INK, cv2.LINE_AA, shift=4)
+        return pixels
+
+
+def _downward_sign(sections: Sections) -> float:
+    """Put the broader pole on top or, in a valve more curved than tapered, its back right."""
+    if sections.transapical_asymmetry > sections.apical_asymmetry:
+        lean = -(sections.high - sections.low) @ sections.stations
+    else:
+        lean = (sections.high + sections.low) @ (sections.stations**2 - sections.length**2 / 12)
+    return 1.0 if lean >= 0 else -1.0

@@ -1,0 +1,62 @@
+"""Who may talk to the server: only the person who started it, from its own page."""
+
+from __future__ import annotations
+
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+LOOPBACK = "127.0.0.1"
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # The token is in the page's address, which must not travel.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    """Refuse requests for another host, from another origin, or without the token.
+
+    The token is a query parameter and not a cookie, because a browser would hand a cookie to every
+    other port of this machine. The page's own scripts and styles hold no data, and need none.
+    """
+
+    def __init__(self, app: ASGIApp, *, token: str, port: int) -> None:
+        self.app = app
+        self.token = token.encode()
+        ending = "" if port == 80 else f":{port}"
+        self.hosts = {LOOPBACK + ending, "localhost" + ending}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-store")
+            await send(message)
+
+        objection = scope["type"] != "lifespan" and self._objection(HTTPConnection(scope))
+        responder = JSONResponse({"detail": objection}, 403) if objection else self.app
+        await responder(scope, receive, send_with_headers)
+
+    def _objection(self, request: HTTPConnection) -> str | None:
+        host = request.headers.get("host")
+        if host not in self.hosts:
+            return "This server answers only on this computer, at the address that it printed."
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return "Requests from other pages are refused."
+        if request.scope["path"].startswith("/static/"):
+            return None
+        if not secrets.compare_digest(request.query_params.get("token", "").encode(), self.token):
+            return (
+                "Open the whole address that 'frustule review' printed: its token is new each time."
+            )
+        return None

@@ -1,0 +1,140 @@
+"""Gathering a run's report: what was counted, how, and pictures to show for it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from frustule.analysis.counts import accepted_names
+from frustule.io.atomic import atomic_write
+from frustule.io.count_sheets import UNKNOWN
+from frustule.plots.report import Report, SampleFacts, Shown, SizeRange, render_report
+from frustule.runs.counting import RunCount, Tallied, count_run, shuffled
+from frustule.runs.objects import load_specimens
+from frustule.runs.store import Run
+
+#: A count of this many valves is shown whole; a larger one by a random choice of this size.
+MOST_PICTURES = 600
+
+#: Whole valves in valve view, as a condition on ``objects``.
+IS_WHOLE = "flags NOT LIKE '%cut-%' AND form IN ('valve', 'frustule')"
+
+_Valves = dict[str, dict[str, list[Tallied]]]
+
+
+def write_report(run: Run, count: RunCount | None = None) -> Path:
+    """Write the run's ``report.html``, from `count` if it has been counted already."""
+    path = run.folder / "report.html"
+    page = render_report(gather_report(run, count or count_run(run)))
+    with atomic_write(path) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+    return path
+
+
+def gather_report(run: Run, count: RunCount) -> Report:
+    """Collect all that the report shows."""
+    valves = _by_taxon_and_sample(count)
+    skipped = run.query(
+        """SELECT skips.name, cause FROM skips JOIN fields ON field = key
+        WHERE NOT withdrawn ORDER BY position"""
+    )
+    return Report(
+        title=run.folder.resolve().name,
+        table=count.table,
+        traits=count.settings.traits,
+        samples={
+            name: SampleFacts(
+                len(each.fields_counted),
+                each.field_total,
+                each.left_out_in_words(),
+                *each.machine_errors(),
+            )
+            for name, each in count.counts.items()
+        },
+        plates=_plates(run, valves),
+        sizes=_size_ranges(run, valves),
+        settings=_settings(run, count),
+        repeats=[str(repeat) for repeat in count.samples.repeats],
+        skipped=[(name, cause) for name, cause in skipped],
+    )
+
+
+def _by_taxon_and_sample(count: RunCount) -> _Valves:
+    found = {each.taxon for sample in count.counts.values() for each in sample.objects}
+    accepted = accepted_names(list(found), count.settings.synonyms)
+    valves: _Valves = {taxon: defaultdict(list) for taxon in count.table.counts.index}
+    for name, sample in count.counts.items():
+        for each in sample.objects:
+            if each.valves:
+                valves[accepted[each.taxon]][name].append(each)
+    return valves
+
+
+def _plates(run: Run, valves: _Valves) -> dict[str, list[Shown]]:
+    """Choose a valve of every taxon, then one behind every count, then more of each in turn."""
+    turns = [
+        ((turn, place), taxon, sample, each)
+        for taxon, by_sample in valves.items()
+        for place, (sample, objects) in enumerate(by_sample.items())
+        for turn, each in enumerate(shuffled(objects)[:MOST_PICTURES])
+    ]
+    chosen = sorted(turns, key=lambda entry: entry[0])[: max(MOST_PICTURES, len(valves))]
+    specimens = load_specimens(run, [each.key for *_, each in chosen])
+    plates: dict[str, list[Shown]] = {taxon: [] for taxon in valves}
+    for (_, taxon, sample, each), specimen in zip(chosen, specimens, strict=True):
+        plates[taxon].append(Shown(specimen, sample, each.confirmed))
+    return plates
+
+
+def _size_ranges(run: Run, valves: _Valves) -> list[SizeRange]:
+    rows = run.query(
+        f"SELECT key, unit, length, width, striae_per_10um FROM objects WHERE {IS_WHOLE}"
+    )
+    measured = {key: values for key, *values in rows}
+    ranges = []
+    for taxon, by_sample in valves.items():
+        by_unit = defaultdict(list)
+        for objects in by_sample.values():
+            for each in objects:
+                if each.key in measured and taxon != UNKNOWN:
+                    unit, *values = measured[each.key]
+                    by_unit[unit].append(values)
+        for unit, sizes in by_unit.items():
+            length, width, striae = np.array(sizes, dtype=float).T
+            striae = striae[~np.isnan(striae)]
+            spans = [
+                np.percentile(values, (0, 50, 100)).tolist() if len(values) else []
+                for values in (length, width, striae)
+            ]
+            ranges.append(SizeRange(taxon, unit, len(sizes), *spans))
+    return ranges
+
+
+def _settings(run: Run, count: RunCount) -> dict[str, str]:
+    scales = run.query(
+        """SELECT min(pixel_size), max(pixel_size), pixel_size_origin, count(*) FROM fields
+        WHERE NOT withdrawn GROUP BY pixel_size_origin"""
+    )
+    given, current = run.setting("given_model"), run.setting("model")
+    models = [given["file"]] if given else []
+    if current and current != (given and given["name"]):
+        models.append("the labels of this run")
+    used = {each.taxon for sample in count.counts.values() for each in sample.objects}
+    merged = accepted_names(sorted(used), count.settings.synonyms).items()
+    return {
+        "Model": " and ".join(models) or "none",
+        "Pixel size": "; ".join(_scale_in_words(*scale) for scale in scales),
+        "Samples": "from a sample sheet" if count.settings.samples else "one for each folder",
+        **count.settings.rules.in_words(),
+        "Synonyms merged": "; ".join(f"{old} → {new}" for old, new in merged if old != new)
+        or "none",
+    }
+
+
+def _scale_in_words(least: float | None, most: float, origin: str | None, fields: int) -> str:
+    if least is None:
+        return f"none for {fields:,} of the fields"
+    size = f"{least:.4g}" if least == most else f"{least:.4g} to {most:.4g}"
+    return f"{size} µm ({origin}) for {fields:,} of the fields"
