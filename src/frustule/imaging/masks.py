@@ -86,11 +86,11 @@ def outline_regions(regions: Array, *, main_only: bool) -> list[Specimen]:
     return specimens
 
 
-def largest_outline(mask: Booleans, origin: tuple[float, float] = (0, 0)) -> tuple[Floats, int]:
+def largest_outline(mask: Booleans) -> tuple[Floats, int]:
     """Trace the largest part of one object's mask, and count its parts."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask, np.uint8))
     largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    return trace(parts == largest) + origin, count - 1
+    return trace(parts == largest), count - 1
 
 
 def _specimen(

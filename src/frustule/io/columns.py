@@ -13,7 +13,6 @@ from frustule.errors import FileError
 from frustule.io.cells import column_key, column_unit, numbers
 from frustule.io.links import PICTURE_SUFFIXES, as_written
 from frustule.io.text import microns_per
-from frustule.specimen import Specimen
 
 # Names as `column_key` spells them, the likeliest first.
 ID = (
@@ -77,19 +76,3 @@ def _values(role: str, cells: pd.Series, path: Path) -> list[Any]:
     if (values < 0).any():
         raise FileError(path, f"row {cells.index[values.argmin()]}: {cells.name!r} is negative")
     return list(values.tolist())
-
-
-def specimen_cells(specimen: Specimen, picture: str | None) -> dict[str, Any]:
-    """The cells that `specimen_fields` reads back as this specimen's fields."""
-    optional = {
-        "pixel_size": specimen.pixel_size,
-        "pixel_aspect": specimen.pixel_aspect if specimen.pixel_aspect != 1 else None,
-        "picture": picture,
-        "flags": " ".join(sorted(specimen.flags)),
-    }
-    cells: dict[str, Any] = {"id": specimen.id, "label": specimen.label}
-    cells |= {name: value for name, value in optional.items() if value}
-    taken = {"x", "y", "id", "label", *map(column_key, optional), *POINT_ORDER, *LANDMARK}
-    for name, value in specimen.attributes.items():
-        cells[f"source {name}" if column_key(name) in taken else name] = value
-    return cells

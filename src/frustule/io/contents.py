@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from frustule._types import Floats
+from frustule._types import Array, Booleans, Floats
 from frustule.errors import FileError
 from frustule.io import limits
+from frustule.specimen import Flag
 
 
 class NotOutlinesError(FileError):
@@ -78,6 +79,21 @@ class Contents:
         for number, part in enumerate(parts, 1):
             numbered = len(parts) > 1 and fields.get("id")
             self.add(part, **fields | ({"id": f"{fields['id']}#{number}"} if numbered else {}))
+
+    def add_largest(self, outline: Floats, part_count: int, **fields: Any) -> None:
+        """Take the largest part of an object that something in front of it cuts in pieces."""
+        self.set_aside["smaller part"] += part_count - 1
+        self.add(outline, **fields | ({"flags": [Flag.OVERLAPPED]} if part_count > 1 else {}))
+
+    def add_mask(self, mask: Booleans, origin: Array, **fields: Any) -> None:
+        """Take one object's mask, whose top-left corner lies at `origin`."""
+        from frustule.imaging.masks import largest_outline
+
+        if mask.any():
+            outline, part_count = largest_outline(mask)
+            self.add_largest(outline + origin, part_count, **fields)
+        else:
+            self.left_out["empty mask"] += 1
 
 
 def xy_pairs(values: Any) -> Floats:

@@ -15,7 +15,8 @@ from frustule.errors import FileError
 from frustule.io import columns
 from frustule.io.cells import MISSING, column_key, column_unit, not_a_number, numbers
 from frustule.io.contents import Contents, StrayFileError
-from frustule.io.links import link_to, pictures_near
+from frustule.io.links import pictures_near
+from frustule.io.properties import PropertyWriter
 from frustule.io.tables import NoHeaderError, read_table, write_table
 from frustule.io.text import microns_per
 from frustule.io.xy_text import add_curve, is_point, read_xy_text
@@ -253,10 +254,10 @@ def _link_by_id(contents: Contents) -> None:
 def write_outline_table(specimens: Iterable[Specimen], path: Path) -> None:
     """Write a long table: ``id,label,x,y``, then whatever else some specimen has."""
     # Every column must be known before the first row; the crops need not be held meanwhile.
+    list_properties = PropertyWriter(path, ("x", "y", *columns.POINT_ORDER, *columns.LANDMARK))
     records, outlines = [], []
     for specimen in specimens:
-        picture = specimen.picture and link_to(specimen.picture, path)
-        records.append(columns.specimen_cells(specimen, picture))
+        records.append({"id": None, "label": None} | list_properties(specimen))
         outlines.append(specimen.outline)
     table = pd.DataFrame(records, columns=None if records else ["id", "label"], dtype=object)
     write_table(_long_batches(table, outlines), path)
