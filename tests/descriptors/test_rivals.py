@@ -121,9 +121,11 @@ def test_simple_shape_knows_plain_figures():
 
 def test_profile_is_flat_for_an_ellipse_and_falls_for_a_rhombus():
     rhombus = [(-10, 0), (0, 3), (10, 0), (0, -3)]
-    flat, falling = make_descriptor("profile").transform([shapes.ellipse(count=2000), rhombus])
-    np.testing.assert_allclose(flat, 0.3, rtol=0.04)
-    assert (np.diff(falling) < 0).all()
+    outlines = [shapes.ellipse(count=2000), rhombus, shapes.egg()]
+    flat, falling, lopsided = make_descriptor("profile").transform(outlines)
+    np.testing.assert_allclose(flat, [0.3] + [1] * 19 + [0] * 20, atol=0.02)
+    assert (np.diff(falling[1:20]) < 0).all()
+    assert lopsided[20:].max() > 0.05
 
 
 def test_gabor_filter_tuned_to_the_lobes_answers_most():

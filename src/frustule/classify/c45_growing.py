@@ -177,7 +177,8 @@ def _threshold(values: Floats, below: int, above: int) -> float:
     for value in values:
         if threshold < value <= midpoint and value < values[above]:
             threshold = value
-    return float(threshold)
+    # The specimen that gave this value must still go left when rounding moves it by a hair.
+    return float(threshold + min(1e-9 * abs(threshold), (values[above] - threshold) / 4))
 
 
 @kernel

@@ -11,7 +11,7 @@ from frustule.outline.measures import cut_sections
 from frustule.outline.rings import Rings
 from frustule.outline.sampling import resample
 
-_PROFILE_LENGTH = 40
+_PLACE_COUNT = 20
 
 
 class SimpleShape(OutlineTransformer):
@@ -57,12 +57,13 @@ class SimpleShape(OutlineTransformer):
 
 
 class CharacteristicProfile(OutlineTransformer):
-    """The ellipses that fit a valve at 40 places from its middle to its poles.
+    """The ellipses that fit a valve at 20 places from its middle to its poles.
 
-    At each place, one ellipse shares the valve's two poles and is as wide there as the valve. The
-    feature is that ellipse's width over its length, averaged over both halves of the valve. An
-    elliptic valve has a flat profile, a lanceolate one a falling profile, and capitate ends raise
-    its end. The idea is Ciobanu and du Buf's (2002).
+    At each place, in each quarter of the valve, one ellipse shares the valve's length and passes
+    through its margin. The first feature is the mean width over length of the middle ellipses.
+    The next 19 are the other places' mean widths, relative to those: all 1 for an elliptic valve,
+    falling for a lanceolate one, rising at capitate ends. The last 20 are the spread between the
+    quarters, which is zero for a symmetric valve. The idea is Ciobanu and du Buf's (2002).
 
     Parameters
     ----------
@@ -75,17 +76,27 @@ class CharacteristicProfile(OutlineTransformer):
 
     def _describe(self, rings: Rings) -> Floats:
         # Equal steps round the ellipse put more places near the poles, where taxa differ most.
-        angles = (np.arange(_PROFILE_LENGTH) + 0.5) / (_PROFILE_LENGTH + 2) * np.pi / 2
-        profiles = np.empty((len(rings), _PROFILE_LENGTH))
+        angles = (np.arange(_PLACE_COUNT) + 0.5) / (_PLACE_COUNT + 1) * np.pi / 2
+        places = np.concatenate([np.sin(angles), -np.sin(angles)])
+        margins = np.empty((len(rings), 2, len(places)))
         for index in range(len(rings)):
             sections = cut_sections(rings[index])
-            widths = (sections.high - sections.low) / sections.length
-            stations = 2 * sections.stations / sections.length
-            profiles[index] = np.interp(np.sin(angles), stations, (widths + widths[::-1]) / 2)
-        return np.asarray(profiles / np.cos(angles))
+            half_length = sections.length / 2
+            for side, margin in enumerate((sections.high, -sections.low)):
+                margins[index, side] = np.interp(places * half_length, sections.stations, margin)
+            margins[index] /= half_length
+        quarters = margins.reshape(len(rings), 4, _PLACE_COUNT) / np.cos(angles)
+        profile = quarters.mean(axis=1)
+        middle = profile[:, :1]
+        return np.hstack([middle, profile[:, 1:] / middle, quarters.std(axis=1) / middle])
 
     def _feature_names(self) -> list[str]:
-        return [f"profile_{place + 1}" for place in range(_PROFILE_LENGTH)]
+        places = range(1, _PLACE_COUNT + 1)
+        return [
+            "width_over_length",
+            *(f"profile_{place}" for place in places[1:]),
+            *(f"quarter_spread_{place}" for place in places),
+        ]
 
 
 def _proportions(ring: Floats) -> tuple[float, float, float, float]:
