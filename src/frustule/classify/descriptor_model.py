@@ -1,0 +1,162 @@
+"""The papers' way of naming: one outline descriptor, then C4.5 trees or nearest neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.utils.validation import check_is_fitted
+
+from frustule._parallel import slices
+from frustule._types import Array, Floats, Integers
+from frustule.classify.base import Inputs, ReferenceModel, prefixed, unprefixed
+from frustule.classify.c45_rules import Rule, winning_rules
+from frustule.classify.c45_tree import Tree, vote
+from frustule.classify.described import Described
+from frustule.classify.fusion import novelty_scale
+from frustule.classify.models import CLASSIFIER_NAMES
+from frustule.descriptors.catalog import make_descriptor
+from frustule.errors import FrustuleError
+from frustule.specimen import Specimen
+
+#: Raise this with any change to the features of a descriptor in the catalog.
+DESCRIPTORS_VERSION = 1
+
+_KNOWN_SHARE = 0.95
+_ENOUGH_HELD_OUT = 2000
+# These give columns in one unit, which their authors compare as they are.
+_SAME_UNIT = ("fourier", "elliptic-fourier", "wavelet")
+
+
+class DescriptorModel(ReferenceModel):
+    """Name outlines by one descriptor and one of the papers' classifiers.
+
+    It has the methods of `Identifier`, but uses shape alone. Its probabilities are shares of votes
+    and are not calibrated; its novelty follows the distance to the nearest reference.
+
+    Parameters
+    ----------
+    descriptor : str
+        One of `frustule.descriptors.catalog.DESCRIPTOR_NAMES`.
+    classifier : {"bagged-c45", "c45", "knn"}
+    n_trees : int
+        How many trees are bagged.
+    n_neighbors : int
+        How many references vote in "knn", each by the inverse of its distance.
+    random_state : int, optional
+        Seeds the bagging. ``None`` is the same as 0: results always repeat.
+    n_jobs : int, optional
+        Threads to use; -1 for every core.
+    """
+
+    _file_type = "descriptor"
+
+    def __init__(
+        self,
+        descriptor: str = "mcss",
+        classifier: str = "bagged-c45",
+        *,
+        n_trees: int = 25,
+        n_neighbors: int = 1,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.descriptor = descriptor
+        self.classifier = classifier
+        self.n_trees = n_trees
+        self.n_neighbors = n_neighbors
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def explain(self, X: Inputs) -> list[list[Rule]]:
+        """For each of `X`, the rules of the trees that voted for its name, best supported first."""
+        check_is_fitted(self)
+        if not self._trees:
+            raise FrustuleError("this model names by nearest neighbours, so it has no rules")
+        names = list(make_descriptor(self.descriptor).get_feature_names_out())
+        rows = self.describe(X).features.get("shape", [])
+        return [winning_rules(self._trees, row, names, self.classes_) for row in rows]
+
+    def _kinds(self) -> list[str]:
+        if self.classifier not in CLASSIFIER_NAMES:
+            choices = ", ".join(CLASSIFIER_NAMES)
+            raise FrustuleError(
+                f"no classifier is called {self.classifier!r}: choose from {choices}"
+            )
+        if min(self.n_trees, self.n_neighbors) < 1:
+            raise FrustuleError("the numbers of trees and of neighbours must be at least 1")
+        return ["shape"]
+
+    def _features(self, kind: str, specimens: Sequence[Specimen]) -> Array:
+        # Rounded like the references', or a twin of one could fall on the far side of a threshold.
+        return make_descriptor(self.descriptor).transform(specimens).astype(np.float32)
+
+    def _feature_version(self, kind: str) -> int:
+        return DESCRIPTORS_VERSION
+
+    def _learn(self) -> dict[str, Array]:
+        features = self._taught.features["shape"]
+        self._spread = features.std(axis=0, dtype=np.float64) + 1e-9
+        sample = np.arange(0, len(features), 1 + len(features) // _ENOUGH_HELD_OUT)
+        nearest = []
+        for part in slices(len(sample), 128):
+            distances = self._distances(features[sample[part]])
+            nearest.append(distances.min(axis=1, where=distances > 1e-5, initial=np.inf))
+        logs = np.log(np.concatenate(nearest))
+        logs = logs[np.isfinite(logs)]
+        scale = novelty_scale(logs, _KNOWN_SHARE, 0.4) if len(logs) else (0.0, np.inf)
+        state = {"spread": self._spread, "novelty_scale": np.array(scale)}
+        for index, tree in enumerate(self._grow_trees(features)):
+            state |= prefixed(f"tree{index}", tree._asdict())
+        return state
+
+    def _grow_trees(self, features: Array) -> list[Tree]:
+        if self.classifier == "knn":
+            return []
+        from sklearn.ensemble import BaggingClassifier  # Slow to import, and needed only here.
+
+        from frustule.classify.c45 import C45Classifier, trees_of
+
+        model = C45Classifier()
+        if self.classifier == "bagged-c45":
+            model = BaggingClassifier(model, self.n_trees, random_state=self.random_state or 0)
+        return trees_of(model.fit(features, self._numbers))
+
+    def _adopt(self, state: Mapping[str, Array]) -> None:
+        self._spread, self._novelty_scale = state["spread"], state["novelty_scale"]
+        self._trees: list[Tree] = []
+        while arrays := unprefixed(f"tree{len(self._trees)}", state):
+            self._trees.append(Tree(**arrays))
+
+    def _assess(self, queries: Described) -> tuple[Floats, Floats]:
+        features = queries.features["shape"]
+        distances = np.maximum(self._distances(features), 1e-9)
+        typical, margin = self._novelty_scale
+        novelty = (np.log(distances.min(axis=1)) - typical) / margin
+        if self._trees:
+            return vote(self._trees, features.astype(np.float64)), novelty
+        votes, rows = np.zeros((len(queries), len(self.classes_))), np.arange(len(queries))[:, None]
+        nearest = np.argsort(distances, axis=1, kind="stable")[:, : self.n_neighbors]
+        np.add.at(votes, (rows, self._numbers[nearest]), 1 / distances[rows, nearest])
+        return votes / votes.sum(axis=1, keepdims=True), novelty
+
+    def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:
+        distances = self._distances(queries.features["shape"])[:, None]
+        within = np.where(self._numbers == classes[..., None], distances, np.inf)
+        indices = np.argsort(within, kind="stable")[..., :2]
+        return indices, np.take_along_axis(within, indices, axis=2)
+
+    def _distances(self, features: Array) -> Floats:
+        """From each row to each reference, in the way that suits the descriptor."""
+        references = self._taught.features["shape"]
+        if self.descriptor == "mcss":
+            from frustule.descriptors.mcss import mcss_distances
+
+            return mcss_distances(features, references)
+        if self.descriptor == "css":
+            from frustule.descriptors.css import css_distances
+
+            return css_distances(features, references)
+        spread = 1.0 if self.descriptor in _SAME_UNIT else self._spread
+        return np.asarray(cdist(features / spread, references / spread, "cityblock"))

@@ -1,0 +1,281 @@
+"""The default classifier: names from shape, size and valve face, or "unknown"."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from frustule._parallel import map_in_threads, slices
+from frustule._types import Array, Floats, Floats32, Integers, PathLike
+from frustule.classify.base import ReferenceModel, prefixed, unprefixed
+from frustule.classify.described import Described
+from frustule.classify.evidence import KINDS, feature_version, features_of
+from frustule.classify.fusion import Expert, Fusion, rough_costs
+from frustule.classify.metric import Metric, MetricSettings
+from frustule.classify.shortlist import Profiles, Shortlist
+from frustule.errors import FrustuleError, OutlineError
+from frustule.outline.rings import name_of
+from frustule.retrieval.profiles import describe as elastic_profiles
+from frustule.specimen import Specimen
+
+_SETTINGS = {
+    "shape": MetricSettings(),
+    # Sizes are logs already, and no two microscopes agree to better than a few per cent.
+    "size": MetricSettings(tail=10.0, least_spread=0.05),
+    "face": MetricSettings(),
+    "deep": MetricSettings(),
+}
+# In the order of `Metric.costs`. Two numbers have no direction worth comparing, so size has one.
+_METRIC_EXPERTS = {
+    "shape": [Expert("shape", 2.0, 0.3), Expert("shape", 6.0, 1.0)],
+    "size": [Expert("size", 3.0, 0.5)],
+    "face": [Expert("face", 3.0, 0.3), Expert("face", 10.0, 1.0)],
+    "deep": [Expert("deep", 3.0, 0.3), Expert("deep", 10.0, 1.0)],
+}
+_ELASTIC_EXPERT = Expert("shape", 7.0, 0.4)
+_MATCHED_CLASSES = 6
+
+_FOLDS = 10
+_ENOUGH_HELD_OUT = 2000
+_QUERIES_AT_A_TIME = 256
+
+
+class Identifier(ReferenceModel):
+    """Name specimens from labelled references, with honest probabilities, or say "unknown".
+
+    For each kind of evidence it learns a distance that ignores how classes vary within themselves,
+    and it matches the outline elastically against the references of the likeliest classes. How far
+    to trust each of these, and where "unknown" begins, is learnt by cross-validation inside `fit`.
+    Every class is taken to be equally likely beforehand, however many references it has.
+
+    Parameters
+    ----------
+    evidence : sequence of {"shape", "size", "face"}
+        What it may use. It uses size only where both a specimen and some references have a pixel
+        size, and the face only where they have pictures.
+    deep : bool, str or path
+        Also use a neural network's embedding of each picture: ``True`` for
+        ``facebook/dinov2-small``, or a hub name or a folder. Needs the ``deep`` extra.
+    known_share : float
+        The share of specimens from known classes that `identify` should name; it calls the
+        oddest of them unknown.
+    random_state : int, optional
+        Deals the references into folds. ``None`` is the same as 0: results always repeat.
+    n_jobs : int, optional
+        Threads to use; -1 for every core.
+
+    Examples
+    --------
+    >>> from frustule.synthetic.valves import TAXA, draw_outlines
+    >>> model = Identifier().fit(draw_outlines(5, TAXA[:4], seed=0))
+    >>> valve = draw_outlines(1, TAXA[:4], seed=1)[0]
+    >>> answer, star = model.identify([valve, [(0, 3), (2, -3), (0, -1), (-2, -3)]])
+    >>> answer.names[0] == valve.label, answer.evidence
+    (True, ('shape', 'size'))
+    >>> star.unknown, star.evidence
+    (True, ('shape',))
+    """
+
+    _file_type = "identifier"
+
+    def __init__(
+        self,
+        *,
+        evidence: Sequence[str] = ("shape", "size", "face"),
+        deep: bool | PathLike | None = False,
+        known_share: float = 0.95,
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.evidence = evidence
+        self.deep = deep
+        self.known_share = known_share
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def evidence_(self) -> tuple[str, ...]:
+        """The kinds of evidence that the fitted model can use."""
+        return tuple(kind for kind in self._allowed() if kind in self._taught.features)
+
+    def _network(self) -> str | None:
+        if self.deep is True:
+            from frustule.imaging.embedding import DEFAULT_MODEL
+
+            return DEFAULT_MODEL
+        return os.fspath(self.deep) if self.deep else None
+
+    def _allowed(self) -> list[str]:
+        return [kind for kind in KINDS if (self.deep if kind == "deep" else kind in self.evidence)]
+
+    def _kinds(self) -> list[str]:
+        if isinstance(self.evidence, str) or not {*self.evidence} <= {"shape", "size", "face"}:
+            raise FrustuleError(f"evidence must list shape, size or face, not {self.evidence!r}")
+        if not 0.5 < self.known_share < 1:
+            raise FrustuleError(f"known_share must lie between 0.5 and 1, not {self.known_share}")
+        # Shape picks the references that are shown, even where it has no say in the name.
+        return list(dict.fromkeys(["shape", *self._allowed()]))
+
+    def _features(self, kind: str, specimens: Sequence[Specimen]) -> Array | None:
+        return features_of(kind, specimens, self._network())
+
+    def _feature_version(self, kind: str) -> int:
+        return feature_version(kind)
+
+    def _stored_parameters(self) -> dict[str, Any]:
+        network = self._network()
+        if network and os.path.isdir(network):  # noqa: PTH112
+            network = os.path.abspath(network)  # noqa: PTH100
+        return {**super()._stored_parameters(), "evidence": [*self.evidence], "deep": network}
+
+    def _learn(self) -> dict[str, Array]:
+        if not self.evidence_:
+            raise FrustuleError(f"no reference has the evidence asked for: {self._allowed()}")
+        profiles = Profiles(self.references_)
+        folds = self._folds()
+        held_out = np.concatenate(folds)
+        costs = np.concatenate(
+            map_in_threads(lambda fold: self._held_out_costs(fold, profiles), folds, self.n_jobs)
+        )
+        state: dict[str, Array] = {}
+        for kinds in self._combinations():
+            rows = np.all([self._taught.has(kind)[held_out] for kind in kinds], axis=0)
+            columns, experts = self._experts(kinds)
+            classes = self._numbers[held_out[rows]]
+            fusion = Fusion.learn(costs[rows][..., columns], classes, experts, self.known_share)
+            state |= prefixed("fusion/" + "+".join(kinds), fusion._asdict())
+        for kind, metric in self._learn_metrics(self._numbers).items():
+            state |= prefixed(f"metric/{kind}", metric._asdict())
+        return state
+
+    def _adopt(self, state: Mapping[str, Array]) -> None:
+        shapes = self._taught.features["shape"]
+        self._metrics = {
+            kind: Metric(**unprefixed(f"metric/{kind}", state)) for kind in self._taught.features
+        }
+        self._fusions = {
+            kinds: Fusion(**unprefixed("fusion/" + "+".join(kinds), state))
+            for kinds in self._combinations()
+        }
+        profiles = Profiles(self.references_)
+        self._shortlist = Shortlist(self._metrics["shape"], shapes, self._numbers, profiles)
+
+    def _assess(self, queries: Described) -> tuple[Floats, Floats]:
+        evidence = self._evidence(queries)
+        if () in evidence:
+            name = name_of(queries.specimens[evidence.index(())], evidence.index(()))
+            raise OutlineError(name, f"it has no {' or '.join(self.evidence_)} to be named by")
+        profiles = elastic_profiles(queries.specimens)
+        costs = self._costs(queries, profiles, self._metrics, self._shortlist)
+        probabilities, novelty = np.empty(costs.shape[:2]), np.empty(len(costs))
+        for kinds in set(evidence):
+            rows = np.array([each == kinds for each in evidence])
+            columns, experts = self._experts(kinds)
+            answers = self._fusions[kinds].assess(costs[rows][..., columns], experts)
+            probabilities[rows], novelty[rows] = answers
+        return probabilities, novelty
+
+    def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:
+        profiles = elastic_profiles(queries.specimens)
+        return self._shortlist.match(queries.features["shape"], profiles, classes)
+
+    def _evidence(self, queries: Described) -> list[tuple[str, ...]]:
+        offered = np.column_stack([queries.has(kind) for kind in self.evidence_])
+        return [tuple(itertools.compress(self.evidence_, row)) for row in offered]
+
+    def _combinations(self) -> list[tuple[str, ...]]:
+        """Every set of evidence that a specimen could bring. Each is calibrated by itself."""
+        choices = [[True] if kind == "shape" else [True, False] for kind in self.evidence_]
+        chosen = (itertools.compress(self.evidence_, row) for row in itertools.product(*choices))
+        return [kinds for kinds in map(tuple, chosen) if kinds]
+
+    def _experts(self, kinds: Sequence[str]) -> tuple[list[int], list[Expert]]:
+        """The columns of `_costs` that rest on `kinds`, and their experts."""
+        experts = [expert for kind in self.evidence_ for expert in _METRIC_EXPERTS[kind]]
+        experts += [_ELASTIC_EXPERT] * ("shape" in self.evidence_)
+        columns = [column for column, expert in enumerate(experts) if expert.evidence in kinds]
+        return columns, [experts[column] for column in columns]
+
+    def _costs(
+        self,
+        queries: Described,
+        profiles: Floats32,
+        metrics: Mapping[str, Metric],
+        shortlist: Shortlist,
+    ) -> Floats:
+        """Every expert's ``(n, classes)`` costs, stacked; NaN where evidence is missing."""
+        blocks = []
+        for kind in self.evidence_:
+            block = np.full((len(queries), len(self.classes_), len(_METRIC_EXPERTS[kind])), np.nan)
+            rows = queries.has(kind)
+            if kind in metrics and rows.any():
+                block[rows] = metrics[kind].costs(queries.features[kind][rows])[
+                    ..., : block.shape[2]
+                ]
+            blocks.append(block)
+        costs = np.concatenate(blocks, axis=2)
+        if "shape" not in self.evidence_ or not metrics:
+            return costs
+
+        rough = rough_costs(costs, self._experts(self.evidence_)[1][:-1])
+        count = min(_MATCHED_CLASSES, np.count_nonzero(metrics["shape"].counts))
+        likeliest = np.argsort(rough, axis=1, kind="stable")[:, :count]
+        _, distances = shortlist.match(queries.features["shape"], profiles, likeliest)
+        matched = np.log(distances.min(axis=2) + 0.05)
+        # A class that is not worth matching is taken to match as badly as the worst that is.
+        elastic = np.where(np.isfinite(rough), matched.max(axis=1, keepdims=True), np.nan)
+        np.put_along_axis(elastic, likeliest, matched, axis=1)
+        return np.dstack([costs, elastic])
+
+    def _learn_metrics(self, classes: Integers) -> dict[str, Metric]:
+        """From the references whose entry in `classes` is not -1."""
+        metrics = {}
+        for kind, features in self._taught.features.items():
+            rows = self._taught.has(kind) & (classes >= 0)
+            if rows.any():
+                count = len(self.classes_)
+                metrics[kind] = Metric.learn(features[rows], classes[rows], count, _SETTINGS[kind])
+        return metrics
+
+    def _held_out_costs(self, fold: Integers, profiles: Profiles) -> Floats:
+        """The costs of the references in `fold`, learnt from all the others."""
+        classes = self._numbers.copy()
+        classes[fold] = -1
+        if (classes < 0).all():
+            return np.full((len(fold), len(self.classes_), len(self._experts(KINDS)[0])), np.nan)
+        metrics = self._learn_metrics(classes)
+        shortlist = Shortlist(metrics["shape"], self._taught.features["shape"], classes, profiles)
+        parts = [fold[part] for part in slices(len(fold), _QUERIES_AT_A_TIME)]
+        return np.concatenate(
+            [
+                self._costs(self._taught.take(rows), profiles[rows], metrics, shortlist)
+                for rows in parts
+            ]
+        )
+
+    def _folds(self) -> list[Integers]:
+        """Deal each class round the folds, and keep as many folds as calibration needs.
+
+        The deal follows the features and not the order of the references. Twins stay together, or
+        each would vouch for the other and make the model too sure of itself.
+        """
+        shapes = self._taught.features["shape"]
+        direction = check_random_state(self.random_state or 0).normal(size=shapes.shape[1])
+        keys = shapes @ direction.astype(np.float32)
+        order = np.lexsort((keys, self._numbers))
+        distinct = np.array(
+            [
+                np.abs(shapes[one] - shapes[other]).max() > 1e-3
+                for one, other in itertools.pairwise(order)
+            ]
+        )
+        fold_count = max(_FOLDS, len(order) // _ENOUGH_HELD_OUT)
+        places = np.append(0, distinct.cumsum()) % fold_count
+        kept = math.ceil(fold_count * min(1, _ENOUGH_HELD_OUT / len(order)))
+        return [order[places == fold] for fold in range(kept) if fold in places]

@@ -1,0 +1,41 @@
+"""Making and loading a model of any type. Importing this loads none of them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from frustule.errors import FrustuleError
+
+if TYPE_CHECKING:
+    from frustule._types import PathLike
+    from frustule.classify.base import ReferenceModel
+
+#: The classifiers that can follow a descriptor of the user's choice.
+CLASSIFIER_NAMES = ("bagged-c45", "c45", "knn")
+
+
+def make_model(
+    descriptor: str | None = None,
+    classifier: str | None = None,
+    *,
+    deep: bool | str = False,
+    n_jobs: int | None = None,
+) -> ReferenceModel:
+    """The default `Identifier` or, if a descriptor or classifier is named, a `DescriptorModel`."""
+    from frustule.classify.descriptor_model import DescriptorModel
+    from frustule.classify.identifier import Identifier
+
+    if descriptor is None and classifier is None:
+        return Identifier(deep=deep, n_jobs=n_jobs)
+    if deep:
+        raise FrustuleError("deep features go with the default model, not with a chosen descriptor")
+    return DescriptorModel(descriptor or "mcss", classifier or "bagged-c45", n_jobs=n_jobs)
+
+
+def load_model(path: PathLike) -> ReferenceModel:
+    """Read any model that ``frustule train``, or a model's `save`, has written."""
+    from frustule.classify.base import read_model
+    from frustule.classify.descriptor_model import DescriptorModel
+    from frustule.classify.identifier import Identifier
+
+    return read_model(path, [Identifier, DescriptorModel])
