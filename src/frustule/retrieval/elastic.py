@@ -68,15 +68,18 @@ def match_all(
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Floats:
-    """The ``(len(first), len(second))`` elastic distances; without `second`, those within `first`."""
-    if second is None:
-        rows, columns = np.triu_indices(len(first), 1)
-        distances = np.zeros((len(first), len(first)))
-        distances[rows, columns] = distances[columns, rows] = match_pairs(
-            first, first, rows, columns, mirror=mirror, n_jobs=n_jobs, progress=progress
+    """Elastic distances from each of `first` to each of `second`, or to each other."""
+    if second is not None:
+        rows, columns = np.ogrid[: len(first), : len(second)]
+        return match_pairs(
+            first, second, rows, columns, mirror=mirror, n_jobs=n_jobs, progress=progress
         )
-        return distances
-    rows, columns = np.ogrid[: len(first), : len(second)]
-    return match_pairs(
-        first, second, rows, columns, mirror=mirror, n_jobs=n_jobs, progress=progress
-    )
+    distances = np.zeros((len(first), len(first)))
+
+    def match_with_later(row: int) -> None:
+        later = np.arange(row + 1, len(first))
+        distances[row, later] = match_pairs(first, first, row, later, mirror=mirror)
+        distances[later, row] = distances[row, later]
+
+    map_in_threads(match_with_later, range(len(first)), n_jobs, progress)
+    return distances

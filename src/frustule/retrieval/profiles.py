@@ -23,7 +23,7 @@ from frustule.specimen import OutlineLike
 _STRIDE = 4
 _SAMPLES = _STRIDE * POINTS
 _WIDEST_INLET = 0.3
-# Valves of one taxon differ most in length. A round outline's aspect ratio would be ratio ** 0.
+# Valves of one taxon differ most in length, so aspect ratios are shrunk by this power.
 _ASPECT_POWER = 0.7
 _BATCH = 64
 
@@ -86,7 +86,7 @@ def _even_out(curves: Floats) -> Floats:
 
 
 def _fatten(curves: Floats) -> Floats:
-    """Stretch curves across their long axis, until the aspect ratio is its `_ASPECT_POWER`."""
+    """Stretch curves across their long axis, which also gives narrow ends more points."""
     points = _as_complex(curves)
     moment = np.square(points).mean(axis=1, keepdims=True)
     aspect = np.sqrt((1 + np.abs(moment)) / (1 - np.abs(moment) + 1e-9))
@@ -107,15 +107,15 @@ def _bridge_inlets(curves: Floats) -> tuple[Floats, Booleans]:
     return _standardise(bodies), changed
 
 
-def _measure(curves: Floats, mirror: bool) -> Floats:
-    """Sixteen weighted measurements a point. A mirror keeps the first eight and negates the rest."""
+def _measure(curves: Floats, mirror: bool) -> Floats32:
+    """Sixteen weighted measurements a point, of which a mirror negates the last eight."""
     curves = _fatten(curves)
-    fine, coarse = (np.tile(_as_complex(smooth(curves, sigma)), 3) for sigma in (1, 5))
+    fine, coarse = (_as_complex(smooth(curves, sigma)) for sigma in (1, 5))
 
     def ahead(curve: Array, step: int) -> Array:
-        return curve[:, _SAMPLES + step : 2 * _SAMPLES + step : _STRIDE]
+        return curve.take(np.arange(step, step + _SAMPLES, _STRIDE) % _SAMPLES, axis=1)
 
-    here = ahead(fine, 0)
+    here, coarse_here = ahead(fine, 0), ahead(coarse, 0)
     chord = ahead(fine, 4) - ahead(fine, -4)
     to_local = chord.conj() / (np.abs(chord) + 1e-9)
 
@@ -126,16 +126,15 @@ def _measure(curves: Floats, mirror: bool) -> Floats:
     def heights(step: int, *, relative: bool) -> tuple[Floats, Floats]:
         """Sum and difference of the heights over the tangent, `step` samples to either side."""
         after, before = (
-            ((ahead(coarse, signed) - ahead(coarse, 0)) * to_local).imag for signed in (step, -step)
+            ((ahead(coarse, signed) - coarse_here) * to_local).imag for signed in (step, -step)
         )
-        scale = (
-            np.sqrt((after**2 + before**2).mean(axis=1, keepdims=True)) + 1e-3 if relative else 1
-        )
+        spread = np.sqrt((after**2 + before**2).mean(axis=1, keepdims=True))
+        scale = spread + 1e-3 if relative else 1
         return (after + before) / scale, (after - before) / scale
 
     near = [heights(step, relative=True) for step in (12, 24, 40, 60)]
     far = [heights(step, relative=False) for step in (84, 112, 144)]
-    inside, outside = _touching_circles(fine[:, :_SAMPLES], to_local)
+    inside, outside = _touching_circles(fine, to_local)
     # The whole curve's product of inertia about this point's tangent and normal.
     lean = ((np.square(here).mean(axis=1, keepdims=True) + np.square(here)) * to_local**2).imag / 2
     channels = [
@@ -151,7 +150,7 @@ def _measure(curves: Floats, mirror: bool) -> Floats:
         *(0.10 * difference for _, difference in far),
         0.20 * lean,
     ]
-    profiles = np.stack(channels, axis=1)
+    profiles = np.stack(channels, axis=1, dtype=np.float32)
     return _face_one_way(profiles) if mirror else profiles
 
 
@@ -162,12 +161,12 @@ def _z_scores(values: Floats, noise: float) -> Floats:
     return scores
 
 
-def _face_one_way(profiles: Floats) -> Floats:
+def _face_one_way(profiles: Floats32) -> Floats32:
     """Of each profile and its mirror image, keep the one that a fixed test prefers."""
     position = np.arange(POINTS)
     ramp = np.where(position > 0, position - POINTS / 2, 0)
     flipped = (profiles[:, : CHANNELS // 2].sum(axis=1) * ramp).sum(axis=1) < 0
-    profiles[flipped] = profiles[flipped][..., -position]
+    profiles[flipped] = profiles[flipped].take(-position % POINTS, axis=-1)
     profiles[flipped, CHANNELS // 2 :] *= -1
     return profiles
 

@@ -1,0 +1,97 @@
+"""Distances between all pairs of outlines, by the elastic matcher or by any descriptor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import numpy as np
+
+from frustule._parallel import Progress, map_in_threads, slices
+from frustule._types import Floats
+from frustule.descriptors.catalog import DESCRIPTOR_NAMES, make_descriptor
+from frustule.errors import FrustuleError
+from frustule.retrieval.elastic import match_all
+from frustule.retrieval.profiles import describe
+from frustule.specimen import OutlineLike
+
+METHODS = ("elastic", *DESCRIPTOR_NAMES)
+
+_ROWS_A_TASK = 64
+
+
+def pairwise_distances(
+    X: Iterable[OutlineLike],
+    Y: Iterable[OutlineLike] | None = None,
+    method: str = "elastic",
+    n_jobs: int | None = None,
+    *,
+    mirror: bool = True,
+    progress: Progress | None = None,
+) -> Floats:
+    """How unlike each outline of `X` is to each of `Y`, whatever their place, angle and size.
+
+    Parameters
+    ----------
+    X, Y : lists of (n, 2) arrays or of Specimen
+        Without `Y`, the outlines of `X` are compared with each other.
+    method : str
+        ``"elastic"`` aligns the two outlines point by point. ``"mcss"`` is the weighted distance of
+        Jalba et al. (2006, Eq. 14), and ``"css"`` matches curvature scale space maxima. Any other
+        name in `METHODS` is the Euclidean distance between that descriptor's vectors.
+    n_jobs : int, optional
+        Threads; -1 takes every core.
+    mirror : bool
+        With ``False``, a shape differs from its mirror image. Only ``"elastic"`` and
+        ``"elliptic-fourier"`` can tell the two apart.
+    progress : callable, optional
+        Called with ``(done, total)``.
+
+    Returns
+    -------
+    (len(X), len(Y)) array
+        Symmetric in its two outlines, and zero for equal ones. The elastic distance is not a
+        metric: it can break the triangle inequality.
+
+    Examples
+    --------
+    >>> square, slab = [(0, 0), (1, 0), (1, 1), (0, 1)], [(0, 0), (9, 0), (9, 1), (0, 1)]
+    >>> nearly_square = [(0, 0), (11, 0), (11, 10), (0, 10)]
+    >>> pairwise_distances([nearly_square], [slab, square]).argmin(axis=1).tolist()
+    [1]
+    """
+    if method not in METHODS:
+        raise FrustuleError(f"no method is called {method!r}: choose from {', '.join(METHODS)}")
+    if method == "elastic":
+        prepare = partial(describe, mirror=mirror, n_jobs=n_jobs)
+        profiles, others = prepare(X), None if Y is None else prepare(Y)
+        return match_all(profiles, others, mirror=mirror, n_jobs=n_jobs, progress=progress)
+
+    descriptor = make_descriptor(method, n_jobs)
+    if not mirror:
+        if "mirror" not in descriptor.get_params():
+            raise FrustuleError(f"{method!r} cannot tell mirror images apart: use method='elastic'")
+        descriptor.set_params(mirror=False)
+    first = descriptor.transform(X)
+    second = first if Y is None else descriptor.transform(Y)
+    distances, compare = np.empty((len(first), len(second))), _comparison(method)
+
+    def fill(rows: slice) -> None:
+        distances[rows] = compare(first[rows], second)
+
+    map_in_threads(fill, slices(len(first), _ROWS_A_TASK), n_jobs, progress)
+    return distances
+
+
+def _comparison(method: str) -> Callable[[Floats, Floats], Floats]:
+    if method == "mcss":
+        from frustule.descriptors.mcss import mcss_distances
+
+        return mcss_distances
+    if method == "css":
+        from frustule.descriptors.css import css_distances
+
+        return css_distances
+    from scipy.spatial.distance import cdist
+
+    return partial(cdist, metric="euclidean")

@@ -1,0 +1,254 @@
+"""A collection of outlines that can be searched by shape."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from frustule._parallel import Progress, slices, worker_count
+from frustule._types import Array, Floats, Floats32, Integers, PathLike
+from frustule.errors import FrustuleError
+from frustule.io.archive import Archive, open_archive, write_archive
+from frustule.outline.rings import as_batch, pack
+from frustule.retrieval.diffusion import NeighbourGraph
+from frustule.retrieval.elastic import match_all, match_pairs
+from frustule.retrieval.index import SignatureIndex
+from frustule.retrieval.profiles import describe
+from frustule.retrieval.shelf import Box, Shelf
+from frustule.retrieval.signatures import SIGNATURE_VERSION, signatures
+from frustule.specimen import OutlineLike, Specimen
+
+#: Up to this size, a query is matched with every outline; beyond it, with a shortlist.
+EXACT_LIMIT = 2_000
+#: The least length of a shortlist.
+SHORTLIST_LENGTH = 256
+#: Outlines added beyond this many are kept in single precision.
+FULL_PRECISION_LIMIT = 100_000
+
+_FORMAT_VERSION = 1
+_BOX_SIZE = 1024
+_QUERIES_AT_A_TIME = 32
+# To re-rank a shortlist, each member is matched with this many others, nearest by signature.
+_GRAPH_CANDIDATES = 32
+
+_logger = logging.getLogger(__name__)
+
+
+class Gallery:
+    """Outlines to search among, by the elastic distance.
+
+    Search is exact up to 2,000 outlines. In a larger gallery an index of short vectors draws up
+    a shortlist, and only that is matched, so a query costs about the same among a million.
+
+    Parameters
+    ----------
+    X : iterable of (n, 2) arrays or of Specimen
+        An iterator is read a little at a time, so its outlines need not all be in memory.
+    mirror : bool
+        With ``False``, a shape differs from its mirror image.
+    n_jobs : int, optional
+        Threads; -1 takes every core. The results do not depend on it.
+
+    Examples
+    --------
+    >>> from frustule.synthetic.valves import draw_outlines
+    >>> gallery = Gallery(draw_outlines(5))
+    >>> query = draw_outlines(1, seed=1)[0]
+    >>> distances, indices = gallery.query([query], k=3)
+    >>> indices.shape, gallery.specimens[indices[0, 0]].label == query.label
+    ((1, 3), True)
+    """
+
+    def __init__(
+        self, X: Iterable[OutlineLike] = (), *, mirror: bool = True, n_jobs: int | None = None
+    ) -> None:
+        worker_count(n_jobs)
+        self.n_jobs = n_jobs
+        self._mirror = bool(mirror)
+        self._shelf = Shelf()
+        self._index = SignatureIndex()
+        # Worked out when first needed, and only up to the exact limit.
+        self._profiles: Floats32 | None = None
+        self._graph: NeighbourGraph | None = None
+        self.add(X)
+
+    @property
+    def specimens(self) -> Sequence[Specimen]:
+        """What was added, in order: `query` returns positions in this read-only list."""
+        return self._shelf
+
+    @property
+    def mirror(self) -> bool:
+        """Whether a shape matches its mirror image."""
+        return self._mirror
+
+    def __len__(self) -> int:
+        return len(self._shelf)
+
+    def __repr__(self) -> str:
+        return f"Gallery({len(self):,} outlines{'' if self.mirror else ', mirror=False'})"
+
+    def add(self, X: Iterable[OutlineLike]) -> Self:
+        """Append outlines. If one of them is faulty, the error names it and none is added."""
+        outlines = X if isinstance(X, Iterator) else iter(as_batch(X))
+        staged: list[tuple[Box, Array]] = []
+        while batch := list(itertools.islice(outlines, _BOX_SIZE)):
+            first = len(staged) * _BOX_SIZE
+            profiles = describe(pack(batch, first), mirror=self.mirror, n_jobs=self.n_jobs)
+            specimens = [item if isinstance(item, Specimen) else Specimen(item) for item in batch]
+            box = Box.of(specimens, rounded=len(self) + first >= FULL_PRECISION_LIMIT)
+            staged.append((box, signatures(profiles).astype(np.float16)))
+
+        # Box by box, so that an interrupted call leaves the shelf and the index in step.
+        for box, vectors in staged:
+            self._profiles = self._graph = None
+            try:
+                self._index.add(vectors)
+            finally:
+                if len(self._index) > len(self):
+                    self._shelf = Shelf([*self._shelf.boxes, box])
+        return self
+
+    def query(
+        self,
+        Q: Iterable[OutlineLike],
+        k: int = 10,
+        rerank: bool = False,
+        *,
+        progress: Progress | None = None,
+    ) -> tuple[Floats, Integers]:
+        """Find the outlines nearest to each query.
+
+        Parameters
+        ----------
+        Q : list of (n, 2) arrays or of Specimen
+            They need not be in the gallery, and do not affect each other's results.
+        k : int
+            How many to return for each; all of them, if the gallery holds fewer.
+        rerank : bool
+            Bring nearer what is linked to the query by chains of near neighbours. No labels are
+            used. It pays where each kind has about ten outlines or more. In an exact gallery, the
+            first such query matches all pairs of its outlines.
+        progress : callable, optional
+            Called with ``(done, total)``, for those pairs and then for the queries.
+
+        Returns
+        -------
+        distances : (len(Q), k) array
+            Rising along each row. Re-ranked ones compare only within their row.
+        indices : (len(Q), k) integer array
+            Positions in `specimens`.
+        """
+        k, queries = self._checked_count(k), as_batch(Q)
+        distances, indices = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
+        for batch in slices(len(queries), _QUERIES_AT_A_TIME):
+            profiles = self._describe(queries[batch], batch.start)
+            if len(self) <= EXACT_LIMIT:
+                found, candidates = self._match_everything(profiles, rerank, progress)
+            else:
+                found, candidates = self._match_shortlists(profiles, k, rerank)
+            order = np.lexsort((candidates, found))[:, :k]
+            distances[batch] = np.take_along_axis(found, order, axis=1)
+            indices[batch] = np.take_along_axis(candidates, order, axis=1)
+            if progress is not None:
+                progress(batch.stop, len(queries))
+        return distances, indices
+
+    def shortlist(
+        self, Q: Iterable[OutlineLike], k: int = SHORTLIST_LENGTH, *, exact: bool = False
+    ) -> Integers:
+        """The ``(len(Q), k)`` positions nearest by signature: quicker and rougher than `query`.
+
+        With `exact`, every signature is looked at, which shows what the index misses.
+        """
+        return self._index.nearest(
+            signatures(self._describe(Q)), self._checked_count(k), exact=exact
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the specimens, the index and any neighbour graph to one file, atomically."""
+        header = {
+            "mirror": self.mirror,
+            "boxes": len(self._shelf.boxes),
+            "signature_version": SIGNATURE_VERSION,
+        }
+        arrays = {**self._shelf.to_arrays(), "index": self._index.to_bytes()}
+        if self._graph is not None:
+            arrays |= {"neighbours": self._graph.neighbours, "distances": self._graph.distances}
+        write_archive(path, Archive("gallery", _FORMAT_VERSION, header, arrays))
+
+    @classmethod
+    def load(cls, path: PathLike, *, n_jobs: int | None = None) -> Self:
+        """Read what `save` wrote. The file holds no code."""
+        with open_archive(path, ["gallery"], _FORMAT_VERSION) as archive:
+            gallery = cls(mirror=archive.header["mirror"], n_jobs=n_jobs)
+            arrays = archive.arrays
+            shelf = Shelf.from_arrays(arrays, archive.header["boxes"])
+            if archive.header["signature_version"] != SIGNATURE_VERSION:
+                _logger.warning("%s is from another release: indexing its outlines again.", path)
+                return gallery.add(iter(shelf))
+            gallery._shelf, gallery._index = shelf, SignatureIndex(arrays["index"])
+            if len(gallery._index) != len(shelf):
+                raise ValueError("the index does not fit the specimens")
+            if "neighbours" in arrays:
+                gallery._graph = NeighbourGraph(arrays["neighbours"], arrays["distances"])
+            return gallery
+
+    def _checked_count(self, k: int) -> int:
+        if not isinstance(k, Integral) or k < 1:
+            raise FrustuleError(f"k must be a whole number of at least 1, not {k!r}")
+        if not len(self):
+            raise FrustuleError("the gallery is empty: add outlines before searching it")
+        return min(int(k), len(self))
+
+    def _describe(self, X: Iterable[OutlineLike], first_index: int = 0) -> Floats32:
+        return describe(pack(X, first_index), mirror=self.mirror, n_jobs=self.n_jobs)
+
+    def _match(self, first: Floats32, second: Floats32, rows: Array, columns: Array) -> Floats:
+        return match_pairs(first, second, rows, columns, mirror=self.mirror, n_jobs=self.n_jobs)
+
+    def _match_everything(
+        self, queries: Floats32, rerank: bool, progress: Progress | None
+    ) -> tuple[Floats, Integers]:
+        if self._profiles is None:
+            self._profiles = self._describe(self._shelf)
+        distances = match_all(queries, self._profiles, mirror=self.mirror, n_jobs=self.n_jobs)
+        if rerank:
+            if self._graph is None:
+                within = match_all(
+                    self._profiles, mirror=self.mirror, n_jobs=self.n_jobs, progress=progress
+                )
+                self._graph = NeighbourGraph.of(within)
+            distances = self._graph.rerank(distances)
+        return distances, np.broadcast_to(np.arange(len(self)), distances.shape)
+
+    def _match_shortlists(self, queries: Floats32, k: int, rerank: bool) -> tuple[Floats, Integers]:
+        length = min(max(SHORTLIST_LENGTH, 3 * k), len(self))
+        shortlists = self._index.nearest(signatures(queries), length)
+        # Profiles are too large to keep for a large gallery; those of a shortlist are made anew.
+        members, places = np.unique(shortlists, return_inverse=True)
+        places = places.reshape(shortlists.shape)
+        profiles = self._describe([self._shelf[member] for member in members])
+        distances = self._match(queries, profiles, np.arange(len(queries))[:, None], places)
+        if rerank:
+            for row, shortlisted in zip(distances, places, strict=True):
+                row[:] = self._graph_within(profiles[shortlisted]).rerank(row[None])[0]
+        return distances, shortlists
+
+    def _graph_within(self, profiles: Floats32) -> NeighbourGraph:
+        vectors = signatures(profiles)
+        nearest = np.argsort(cdist(vectors, vectors), axis=1)[:, : _GRAPH_CANDIDATES + 1]
+        wanted = np.zeros((len(profiles), len(profiles)), bool)
+        np.put_along_axis(wanted, nearest, True, axis=1)
+        rows, columns = np.nonzero(np.triu(wanted | wanted.T, 1))
+        within = np.full(wanted.shape, np.inf)
+        within[rows, columns] = within[columns, rows] = self._match(
+            profiles, profiles, rows, columns
+        )
+        return NeighbourGraph.of(within)
