@@ -1,56 +1,128 @@
-"""Counting striae, from the grey levels along tracks that follow the valve's margins."""
+"""Counting striae, from the grey levels along tracks that follow the valve's margins.
+
+Each track crosses the striae, so its spectrum peaks at their density. Spectra are added, not
+tracks, since radiate striae and those on opposite sides are out of step with one another.
+"""
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
 from frustule._types import Floats, Floats32
-from frustule.imaging.posed import grey_levels_at, posed_points
+from frustule.imaging.posed import centred_steps, grey_levels_at, posed_points
 from frustule.outline.measures import Sections
 from frustule.specimen import Specimen
 
-#: The densities looked for, per 10 µm. Light resolves none much finer.
-COARSEST, FINEST = 4.0, 45.0
+TOO_FEW_PIXELS, NOT_RESOLVED = "too few pixels", "not resolved"
 
-_SAMPLE_SPACING = 0.07  # µm: three samples to the finest stria.
-_MOST_SAMPLES = 2048
-_LEAST_PIXELS_PER_STRIA = 2.5
+#: The densities looked for, per 10 µm. Light resolves none much finer.
+COARSEST, FINEST = 3.0, 50.0
+
+_SAMPLE_SPACING = 0.07  # µm: about three samples to the finest stria.
+_MOST_SAMPLES = 4096
 _LEAST_STRIAE = 5
-_MIDDLE_SHARE = 0.7
-_LEAST_PROMINENCE = 2.0
+_LEAST_PIXELS_PER_STRIA = 2.5
+# Striae up to this density can be strong enough to show as coarser ones between large pixels.
+_FINEST_THAT_ALIASES = 25.0
+
+# From one margin to the other, leaving out the margins themselves and the raphe.
 _TRACKS = np.r_[0.08:0.42:12j, 0.58:0.92:12j]
-_CLIP = 1.0
-_DENSITIES_PER_OCTAVE = 48
+_TRACK_LENGTH = 0.85
+_RINGS = np.linspace(0.7, 0.94, 12)
+
+# Spectra are read in even steps of log density, wide enough to have flanks at both ends.
+_STEPS_PER_OCTAVE = 48
+_DENSITIES = 2 ** np.arange(0, 7, 1 / _STEPS_PER_OCTAVE)
+# A peak counts when it has this many times the power of its higher flank. The fewer striae a track
+# holds, the more easily chance or a central area makes one, and the more is asked.
+_LEAST_PROMINENCE, _CHANCE_PROMINENCE = 1.5, 20.0
 
 
 def count_striae(specimen: Specimen, sections: Sections, pixel_size: float) -> float | str:
-    """Return the striae in 10 µm, or the reason why they cannot be counted."""
+    """Return the striae in 10 µm, or the reason why they cannot be counted.
+
+    They are counted along the apical axis or, on a round valve, around the margin.
+
+    Parameters
+    ----------
+    specimen : Specimen
+        With an `image`.
+    sections : Sections
+        Of its `true_outline`.
+    pixel_size : float
+        In µm.
+    """
     spacing = max(1.0, _SAMPLE_SPACING / pixel_size)
-    points = _tracks(sections, spacing)
-    step = spacing * pixel_size / 10
-    coarsest = max(COARSEST, _LEAST_STRIAE / (points.shape[1] * step))
-    finest = min(FINEST, 10 / (pixel_size * _LEAST_PIXELS_PER_STRIA))
-    if finest < 1.5 * coarsest:
-        return "too few pixels"
-    profiles = grey_levels_at(specimen, points, spacing)
-    densities, power = _spectrum(profiles, step)
-    inside = (densities >= coarsest) & (densities <= finest)
-    return float(densities[inside][np.argmax(power[inside])])
+    points = _rings(sections, spacing) if sections.is_round else _tracks(sections, spacing)
+    samples_per_10um = 10 / (spacing * pixel_size)
+    pixels_per_10um = 10 / (pixel_size * max(1.0, specimen.pixel_aspect))
+    track_length = points.shape[1] / samples_per_10um
+    finest = min(pixels_per_10um / _LEAST_PIXELS_PER_STRIA, pixels_per_10um - _FINEST_THAT_ALIASES)
+    if min(finest, FINEST) < max(COARSEST, _LEAST_STRIAE / track_length):
+        return TOO_FEW_PIXELS
+
+    power = _spectrum(grey_levels_at(specimen, points, spacing), samples_per_10um)
+    density = _peak_density(power, track_length)
+    if density is None:
+        return NOT_RESOLVED
+    return density if density <= finest else TOO_FEW_PIXELS
 
 
 def _tracks(sections: Sections, spacing: float) -> Floats:
-    count = int(np.clip(_MIDDLE_SHARE * sections.length / spacing, 2, _MOST_SAMPLES))
-    along = (np.arange(count) - (count - 1) / 2) * spacing
-    low, high = (
-        np.interp(along, sections.stations, side) for side in (sections.low, sections.high)
-    )
+    count = int(np.clip(_TRACK_LENGTH * sections.length / spacing, 1, _MOST_SAMPLES))
+    along = centred_steps(count, spacing)
+    low, high = sections.margins_at(along)
     return posed_points(sections, along, low + _TRACKS[:, None] * (high - low))
 
 
-def _spectrum(profiles: Floats32, step: float) -> tuple[Floats, Floats]:
+def _rings(sections: Sections, spacing: float) -> Floats:
+    """Circles inside a round valve, with points on radii that are `spacing` apart at the margin."""
+    radius = (sections.length + sections.breadth) / 4
+    count = int(np.clip(2 * np.pi * radius / spacing, 1, _MOST_SAMPLES))
+    angles = centred_steps(count, spacing / radius)
+    return posed_points(
+        sections,
+        np.outer(_RINGS, np.cos(angles)) * sections.length / 2,
+        np.outer(_RINGS, np.sin(angles)) * sections.breadth / 2,
+    )
+
+
+def _spectrum(profiles: Floats32, samples_per_10um: float) -> Floats:
+    """Return the mean power of the profiles' slopes at each of `_DENSITIES`."""
     slopes = np.diff(profiles)
-    size = fft.next_fast_len(4 * slopes.shape[1], real=True)
-    power = (np.abs(fft.rfft(slopes * np.hanning(slopes.shape[1]), size)) ** 2).mean(axis=0)
-    return fft.rfftfreq(size, step), power
+    # Evened out over 2 µm, so that debris or the central nodule cannot outweigh faint striae.
+    local = ndimage.uniform_filter1d(slopes**2, max(3, round(samples_per_10um / 5) | 1))
+    slopes /= np.sqrt(np.abs(local) + 0.2 * local.mean() + 1e-3)
+    count = slopes.shape[1]
+    taper = np.sin(np.pi * (np.arange(count) + 0.5) / count) ** 0.5
+    size = fft.next_fast_len(4 * count, real=True)
+    power = (np.abs(fft.rfft(slopes * taper.astype(np.float32), size)) ** 2).mean(axis=0) / count
+    # Read from the running sum, so that no narrow peak falls between two densities.
+    edges = np.append(_DENSITIES, 2**7) / 2 ** (0.5 / _STEPS_PER_OCTAVE) * size / samples_per_10um
+    sums = np.interp(edges, np.arange(len(power)) + 0.5, np.cumsum(power, dtype=np.float64))
+    return np.where(edges[1:] < len(power), np.diff(sums) / np.diff(edges), power[-8:].mean())
+
+
+def _peak_density(power: Floats, track_length: float) -> float | None:
+    """Return the density of the strongest peak that stands clear of its flanks, if any."""
+    octave = _STEPS_PER_OCTAVE
+    smooth = ndimage.gaussian_filter1d(power, octave / 16)
+    flanks = ndimage.uniform_filter1d(power, octave // 4 + 1)
+    flanks = np.maximum(np.roll(flanks, octave // 2), np.roll(flanks, -octave // 2))
+    stria_counts = _DENSITIES * track_length
+    sought = (stria_counts >= _LEAST_STRIAE) & (_DENSITIES >= COARSEST) & (_DENSITIES <= FINEST)
+    peaks = np.flatnonzero(
+        sought
+        & (smooth == ndimage.maximum_filter1d(smooth, octave // 2 + 1))
+        & (smooth > 0.25 * smooth.max(where=sought, initial=0))
+        & (smooth > (_LEAST_PROMINENCE + _CHANCE_PROMINENCE / stria_counts) * flanks + 0.01)
+    )
+    if not peaks.size:
+        return None
+    # Both edges of a coarse stria can show, which makes the strongest peak one at a multiple.
+    multiples = _DENSITIES[peaks[np.argmax(smooth[peaks])]] / _DENSITIES[peaks]
+    peak = peaks[np.argmax((np.abs(multiples - np.rint(multiples)) < 0.15) & (multiples < 3.5))]
+    near = slice(peak - octave // 3, peak + octave // 3 + 1)
+    excess = np.maximum(power[near] - flanks[peak], 0) * _DENSITIES[near]
+    return float(np.average(_DENSITIES[near], weights=excess))
