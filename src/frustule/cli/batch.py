@@ -1,4 +1,4 @@
-"""What ``identify``, ``measure``, ``demo`` and ``review`` share: running a job, and summing it up."""
+"""Running a batch job from the command line, and summing it up."""
 
 from __future__ import annotations
 
@@ -71,9 +71,8 @@ def _sum_up(output: Path) -> None:
             WHERE identification IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"""
         )
     parts = [f"{count:,} {status}" for status, count in statuses] + [f"{flagged:,.0f} flagged"]
-    shared.say(
-        f"{total:,} object{'s' * (total != 1)} in {files:,} file{'s' * (files != 1)}: {', '.join(parts)}."
-    )
+    objects = f"{total:,} object{'s' * (total != 1)}"
+    shared.say(f"{objects} in {files:,} file{'s' * (files != 1)}: {', '.join(parts)}.")
     for kinds, count in evidence:
         shared.say(f"{count:,} named by {', '.join(json.loads(kinds))}.")
     if in_pixels:

@@ -14,8 +14,7 @@ import numpy as np
 from frustule._types import Bytes
 from frustule.errors import FileError
 from frustule.io.calibration import Calibration, tiff_calibration
-
-SLIDE_SUFFIXES = (".svs", ".ndpi", ".scn", ".mrxs", ".vms", ".vmu", ".bif", ".svslide")
+from frustule.io.links import SLIDE_SUFFIXES
 
 #: A tiled TIFF with more pixels than this is a scan; a smaller one is read whole, as a field.
 LARGEST_FIELD = 36_000_000
@@ -28,7 +27,7 @@ _STRIP_ROWS = 1024
 
 @dataclass(frozen=True)
 class Slide:
-    """The scanned part of a slide, its pixel size, and what a user should know of how it is read."""
+    """The scanned part of a slide, its pixel size, and a note on how it is read."""
 
     bounds: Box
     calibration: Calibration

@@ -55,12 +55,13 @@ def process(
     on_skip : callable, optional
         Told of each input that is left out; without it, the first one raises.
     """
-    inputs = find_inputs(paths, on_skip=on_skip)
+    reading = reading or Reading()
+    inputs = find_inputs(paths, on_skip, encoding=reading.encoding)
     if not inputs:
-        raise FrustuleError(f"found nothing to read in {', '.join(map(str, paths))}")
+        raise FrustuleError("none of the inputs could be read")
     given = None if model is None else {"name": model_name(Path(model)), "file": Path(model).name}
     with Run(folder, create=True) as run, run.exclusive():
-        plan = make_plan(run, inputs, reading or Reading(), on_skip)
+        plan = make_plan(run, inputs, reading, on_skip)
         if not plan.steps:
             raise FrustuleError("none of the inputs could be read")
         earlier = run.setting("given_model")

@@ -52,12 +52,7 @@ def examine(specimens: Sequence[Specimen], model: RunModel | None) -> list[Recor
 
 
 def add_object(run: Run, field: int, record: Record, *, by_person: bool = False) -> int:
-    """Store a record from `examine` in a field, and return its key. A taken id gets a suffix."""
-    stem = record["id"] or f"{run.value('SELECT name FROM fields WHERE key = ?', [field])}#added"
-    id, copy = stem, 1
-    while run.value("SELECT 1 FROM objects WHERE id = ?", [id]):
-        copy += 1
-        id = f"{stem}-{copy}"
+    """Store a record from `examine` in a field, and return its key."""
     with run.transaction():
         key: int = run.value(
             """INSERT INTO objects (
@@ -68,7 +63,12 @@ def add_object(run: Run, field: int, record: Record, *, by_person: bool = False)
                 :by_person, :flags, :x_min, :y_min, :x_max, :y_max, :measurements,
                 :source_label, :model, :machine_status, :suggestion, :probability, :identification
             ) RETURNING key""",
-            {**record, "id": id, "field": field, "by_person": by_person},
+            {
+                **record,
+                "id": _free_id(run, field, record["id"]),
+                "field": field,
+                "by_person": by_person,
+            },
         )
         run.query(
             "INSERT INTO specimens VALUES (:key, :details, :outline, :crop)", {**record, "key": key}
@@ -129,10 +129,20 @@ def rescale_objects(
             )
 
 
+def _free_id(run: Run, field: int, wanted: str | None) -> str:
+    """The id as it is; or if that is taken, with its field's name in front, and then numbered."""
+    id, attempt = wanted, 0
+    while id is None or run.value("SELECT 1 FROM objects WHERE id = ?", [id]):
+        attempt += 1
+        prefix = f"{run.value('SELECT name FROM fields WHERE key = ?', [field])}#"
+        id = prefix + (wanted or "added").removeprefix(prefix) + f"-{attempt}" * (attempt > 1)
+    return id
+
+
 def _measured(specimen: Specimen) -> Record:
     return {
         "details": json.dumps(specimen_fields(specimen)),
-        "measurements": json.dumps(vars(measure(specimen))),
+        "measurements": json.dumps(measure(specimen), default=_plain),
     }
 
 
@@ -152,7 +162,9 @@ def _named(specimens: Sequence[Specimen], model: RunModel | None) -> list[Record
 
 
 def _plain(value: Any) -> Any:
-    return vars(value) if dataclasses.is_dataclass(value) else value.tolist()
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return value.tolist()
 
 
 def _png(image: Array) -> bytes:

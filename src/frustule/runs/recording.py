@@ -62,7 +62,9 @@ def record_outcome(run: Run, step: Step, outcome: Outcome) -> None:
 
 def _add_listed(run: Run, field: int, records: list[Record]) -> None:
     """Outlines from a file of them may all lie in one place: only ids tell them apart."""
-    kept = dict(map(tuple, run.query("SELECT id, key FROM objects WHERE field = ?", [field])))
+    ids_in_file = """SELECT json_extract(details, '$.id'), key
+        FROM objects JOIN specimens ON object = key WHERE field = ?"""
+    kept = {id: key for id, key in run.query(ids_in_file, [field])}
     for record in records:
         if record["id"] in kept:
             details = json.loads(record["details"])

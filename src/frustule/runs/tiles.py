@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 from dataclasses import dataclass
 
@@ -63,7 +64,7 @@ def cut_into_tiles(bounds: Box, pixel_size: float | None) -> list[Tile]:
 
     def spans(start: int, stop: int) -> list[tuple[int, int]]:
         edges = np.linspace(start, stop, -((start - stop) // side) + 1).round().astype(int).tolist()
-        return list(zip(edges, edges[1:], strict=False))
+        return list(itertools.pairwise(edges))
 
     return [
         Tile(
