@@ -215,9 +215,9 @@ def _named(
     if source is not None:
         shared = {"source": str(source.path), "picture": str(source.path)}
         if picture.regions is not None and (masked := masked_picture(source.path)):
-            shared["picture"], photograph = str(masked), annotations.read_linked_picture(masked)
+            shared["picture"], photograph = str(masked), _photograph_under(masked, picture)
     calibrated = photograph if photograph and not picture.pixel_size else picture
-    shared |= annotations.calibration_fields(calibrated)
+    shared |= calibrated.calibration._asdict()
     if pixel_size is not None:
         shared |= {"pixel_size": pixel_size, "pixel_size_origin": "user"}
 
@@ -229,9 +229,22 @@ def _named(
         if index in causes:
             skip_or_raise(OutlineError(name, causes[index]), on_skip)
             continue
-        crop = annotations.crop_fields(photograph, specimen.outline) if photograph else {}
+        crop = annotations.crop_fields(photograph.pixels, specimen.outline) if photograph else {}
         specimens.append(specimen.replace(id=name, **shared, **crop))
     return specimens
+
+
+def _photograph_under(path: Path, mask: Picture) -> Picture | None:
+    from frustule.io.pictures import read_picture
+
+    try:
+        photograph = read_picture(path)
+        if photograph.pixels.shape[:2] != mask.pixels.shape[:2]:
+            raise FileError(path, "is not the size of its mask")
+    except FileError as error:
+        logger.warning("%s; the mask is read without it", error)
+        return None
+    return photograph
 
 
 def _in_their_place(inputs: list[Input], found: list[list[Specimen]]) -> Iterator[Specimen]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import cv2
 import numpy as np
-from scipy import ndimage
 
-from frustule._types import Array, Booleans, Floats, Integers
-from frustule.outline.tracing import trace
+from frustule._types import Array, Booleans, Floats
+from frustule.outline.chains import chain_border, codes_of
 from frustule.specimen import Flag, Specimen
 
 #: Regions with fewer pixels are specks, unless they are all that there is.
@@ -18,6 +20,16 @@ RIVAL_SHARE = 0.5
 _JPEG_BLOCK = 8
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _EDGES = (Flag.CUT_TOP, Flag.CUT_BOTTOM, Flag.CUT_LEFT, Flag.CUT_RIGHT)
+
+
+class _Region(NamedTuple):
+    """Connected pixels of one value, as a mask of the box around them."""
+
+    top: int
+    left: int
+    area: int
+    value: int
+    mask: Booleans
 
 
 def find_regions(pixels: Array) -> Array | None:
@@ -42,8 +54,7 @@ def find_regions(pixels: Array) -> Array | None:
            [0, 1, 1, 0],
            [0, 0, 0, 0]])
     """
-    sample = _as_codes(pixels[:: max(1, len(pixels) // 64)])
-    if (sample[:, 1:] != sample[:, :-1]).sum() > sample.size / 2 and len(np.unique(sample)) > 2:
+    if _is_plainly_a_photograph(_as_codes(pixels[:: max(1, len(pixels) // 32)])):
         return None
     codes = _as_codes(pixels)
     background = _background(codes)
@@ -69,53 +80,74 @@ def outline_regions(regions: Array, *, main_only: bool) -> list[Specimen]:
         Whether to trace only the largest region. If not, regions come from the top down, and
         those that touch the frame are flagged.
     """
-    found = _connected_regions(regions)
-    if not found:
-        return []
-    areas = [int(mask.sum()) for mask, _, _ in found]
-    if main_only:
-        first, *others = np.argsort(np.negative(areas), kind="stable")
-        has_rival = others and areas[others[0]] >= RIVAL_SHARE * areas[first]
-        return [_specimen(*found[first], [Flag.CLOSE_RIVAL] if has_rival else [], regions)]
-    height, width = regions.shape
+    found = list(_connected_regions(regions))
+    least = min(LEAST_AREA, max((region.area for region in found), default=0))
+    found = [region for region in found if region.area >= least]
+    if main_only and found:
+        first, *others = sorted(found, key=lambda region: -region.area)
+        has_rival = others and others[0].area >= RIVAL_SHARE * first.area
+        return [_specimen(first, [Flag.CLOSE_RIVAL] if has_rival else [], regions)]
     specimens = []
-    for mask, (left, top), value in sorted(found, key=lambda region: region[1][::-1]):
-        cut = (top == 0, top + len(mask) == height, left == 0, left + mask.shape[1] == width)
-        flags = [flag for flag, is_cut in zip(_EDGES, cut, strict=True) if is_cut]
-        specimens.append(_specimen(mask, (left, top), value, flags, regions))
+    for region in sorted(found, key=lambda region: (region.top, region.left)):
+        bottom, right = np.add((region.top, region.left), region.mask.shape) == regions.shape
+        cut = zip(_EDGES, (region.top == 0, bottom, region.left == 0, right), strict=True)
+        specimens.append(_specimen(region, [flag for flag, is_cut in cut if is_cut], regions))
     return specimens
 
 
 def largest_outline(mask: Booleans) -> tuple[Floats, int]:
-    """Trace the largest part of one object's mask, and count its parts."""
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask, np.uint8))
-    largest = 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    return trace(parts == largest), count - 1
+    """Trace the largest part of one object's mask, and count the parts that are no specks."""
+    parts = list(_connected_regions(mask))
+    return _outline(max(parts, key=lambda part: part.area)), len(parts)
 
 
-def _specimen(
-    mask: Booleans, origin: tuple[int, int], value: int, flags: list[Flag], regions: Array
-) -> Specimen:
-    attributes = None if regions.dtype == bool else {"region": str(value)}
-    return Specimen(trace(mask) + origin, flags=flags, attributes=attributes)
+def _specimen(region: _Region, flags: list[Flag], regions: Array) -> Specimen:
+    attributes = None if regions.dtype == bool else {"region": str(region.value)}
+    return Specimen(_outline(region), flags=flags, attributes=attributes)
 
 
-def _connected_regions(regions: Array) -> list[tuple[Booleans, tuple[int, int], int]]:
-    """Each region's mask within its box, the box's corner, and its value."""
-    values: Integers = np.ones(1, np.int64)
-    ranks = regions.astype(np.int32)
-    if regions.dtype != bool:  # Values may run into the millions, with few of them used.
-        values, inverse = np.unique_inverse(regions[regions != 0])
-        ranks[regions != 0] = inverse + 1
-    found = []
-    for rank, box in enumerate(ndimage.find_objects(ranks), 1):
-        _, parts, stats, _ = cv2.connectedComponentsWithStats((ranks[box] == rank).view(np.uint8))
+def _outline(region: _Region) -> Floats:
+    contours, _ = cv2.findContours(
+        region.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    pixels = contours[0].reshape(-1, 2)
+    codes = codes_of(np.roll(pixels, -1, axis=0) - pixels)
+    outline: Floats = chain_border(codes) + pixels[0] + (region.left, region.top)
+    return outline
+
+
+def _connected_regions(regions: Array) -> Iterator[_Region]:
+    """Split each value's pixels where they do not touch, leaving out specks beside larger parts."""
+    for value, top, left, mask in _boxed_values(regions):
+        _, parts, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(mask, np.uint8))
         areas = stats[1:, cv2.CC_STAT_AREA]
-        for part in 1 + np.flatnonzero(areas >= min(LEAST_AREA, areas.max())):
-            left, top, width, height, _ = stats[part].tolist()
-            mask = parts[top : top + height, left : left + width] == part
-            found.append((mask, (left + box[1].start, top + box[0].start), int(values[rank - 1])))
-    return found
+        for part in 1 + np.flatnonzero(areas >= min(LEAST_AREA, areas.max(initial=0))):
+            x, y, width, height, area = stats[part].tolist()
+            own = parts[y : y + height, x : x + width] == part
+            yield _Region(top + y, left + x, area, value, own)
+
+
+def _boxed_values(regions: Array) -> Iterator[tuple[int, int, int, Booleans]]:
+    """Each value, the top and left of its box, and its mask there."""
+    if regions.dtype == bool:
+        yield 1, 0, 0, regions
+        return
+    from scipy import ndimage
+
+    # Values may run into the millions, with few of them used.
+    values, inverse = np.unique_inverse(regions[regions != 0])
+    ranks = np.zeros(regions.shape, np.int32)
+    ranks[regions != 0] = inverse + 1
+    for rank, box in enumerate(ndimage.find_objects(ranks), 1):
+        yield int(values[rank - 1]), box[0].start, box[1].start, ranks[box] == rank
+
+
+def _is_plainly_a_photograph(rows: Array) -> bool:
+    """A quick look at a few rows: many changes, and no two tones that make up most of them."""
+    changes = rows[:, 1:] != rows[:, :-1]
+    if (changes[:, 1:] & changes[:, :-1]).sum() <= 0.05 * rows.size:
+        return False
+    return bool(np.sort(np.unique_counts(rows)[1])[-2:].sum() < rows.size / 2)
 
 
 def _as_codes(pixels: Array) -> Array:

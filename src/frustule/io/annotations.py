@@ -5,21 +5,20 @@ from __future__ import annotations
 import logging
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from frustule._types import Floats
+from frustule._types import Array, Floats
 from frustule.errors import FileError, OutlineError, SkipHandler, skip_or_raise
+from frustule.io.calibration import Calibration
 from frustule.io.contents import Contents, NotOutlinesError, tally
 from frustule.io.formats import read_contents
 from frustule.io.inputs import Input
 from frustule.io.links import as_written, linked_picture
+from frustule.io.slides import LARGEST_FIELD, describe_slide, is_slide, read_region
 from frustule.outline.rings import sift
 from frustule.specimen import Specimen
-
-if TYPE_CHECKING:
-    from frustule.io.pictures import Picture
 
 logger = logging.getLogger(__name__)
 
@@ -114,38 +113,54 @@ def _attach_picture(
     for _, fields in group:
         fields["picture"] = str(path or contents.path.parent / as_written(name or ""))
     data = None if path else contents.pictures.get(name or "")
-    if picture := (path or data) and read_linked_picture(path or contents.path, data):
-        crops = [crop_fields(picture, ring) for ring, _ in group]
-        for crop, (_, fields) in zip(crops, group, strict=True):
-            fields.update(crop)
-            if crop and picture.pixel_size and not fields.get("pixel_size"):
-                fields.update(calibration_fields(picture))
-        if astray := crops.count({}):
-            logger.warning("%s: %d outline(s) lie outside %s", contents.path, astray, path or name)
-
-
-def read_linked_picture(path: Path, data: bytes | None = None) -> Picture | None:
-    """Read the picture under some outlines, which are still good if it is not."""
-    from frustule.io.pictures import read_picture
-
+    outlines = [ring for ring, _ in group]
     try:
-        return read_picture(path, data)
+        if path and is_slide(path):
+            crops, scale = _slide_crops(path, outlines)
+        elif path or data:
+            from frustule.io.pictures import read_picture
+
+            picture = read_picture(path or contents.path, data)
+            crops, scale = [crop_fields(picture.pixels, o) for o in outlines], picture.calibration
+        else:
+            return
     except FileError as error:
         logger.warning("%s; its outlines are read without it", error)
-        return None
+        return
+    for crop, (_, fields) in zip(crops, group, strict=True):
+        fields.update(crop)
+        if crop and scale.pixel_size:
+            # A pixel size given by the user or the file says nothing of the pixels' shape.
+            fields.setdefault("pixel_aspect", scale.pixel_aspect)
+            fields.update({} if fields.get("pixel_size") else scale._asdict())
+    if astray := sum(not crop for crop in crops):
+        logger.warning(
+            "%s: %d outline(s) have no crop from %s", contents.path, astray, path or name
+        )
 
 
-def crop_fields(picture: Picture, outline: Floats) -> dict[str, Any]:
+def _slide_crops(path: Path, outlines: list[Floats]) -> tuple[list[dict[str, Any]], Calibration]:
+    """Read only the boxes around outlines, counted from the scanned part as QuPath counts."""
+    slide = describe_slide(path)
+    corner, size = np.array(slide.bounds[:2]), np.subtract(slide.bounds[2:], slide.bounds[:2])
+    crops = []
+    for outline in outlines:
+        margin = 16 + np.ptp(outline, axis=0).max() / 8
+        start = np.clip(outline.min(axis=0) - margin, 0, size).astype(int)
+        stop = np.clip(outline.max(axis=0) + margin, 0, size).astype(int)
+        crop = {}
+        if 0 < np.prod(stop - start) <= LARGEST_FIELD:
+            left, top, right, bottom = np.append(start + corner, stop + corner).tolist()
+            crop = crop_fields(read_region(path, (left, top, right, bottom)), outline - start)
+        crops.append(crop and crop | {"image_origin": (start + crop["image_origin"]).tolist()})
+    return crops, slide.calibration
+
+
+def crop_fields(pixels: Array, outline: Floats) -> dict[str, Any]:
     """The crop around an outline, as fields of `Specimen`; none if it is not on the picture."""
     from frustule.imaging.crops import cut_out
 
-    on_picture = (outline >= -1) & (outline <= np.add(picture.pixels.shape[1::-1], 1))
+    on_picture = (outline >= -1) & (outline <= np.add(pixels.shape[1::-1], 1))
     if on_picture.all(axis=1).mean() < 0.25:
         return {}
-    return dict(zip(("image", "image_origin"), cut_out(picture.pixels, outline), strict=True))
-
-
-def calibration_fields(picture: Picture) -> dict[str, Any]:
-    """A picture's pixel size, as fields of `Specimen`."""
-    names = ("pixel_size", "pixel_aspect", "pixel_size_origin")
-    return {name: getattr(picture, name) for name in names}
+    return dict(zip(("image", "image_origin"), cut_out(pixels, outline), strict=True))

@@ -11,15 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from frustule._types import Floats, Integers
+from frustule._types import Integers
 from frustule.io import limits
 from frustule.io.contents import Contents
 from frustule.io.links import pictures_near
 from frustule.io.text import read_text, tidy
-from frustule.outline.geometry import area
+from frustule.outline.chains import STEPS, chain_border, codes_of
 
-# Freeman's directions: 0 is east, and they turn anticlockwise on the screen.
-_STEPS = np.array([(1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1)])
 _END = re.compile(r"\s-1(?!\S)")
 # A name may hold spaces and numbers, so the scale's decimal mark is the landmark, if it has one.
 _HEADS = [
@@ -42,12 +40,12 @@ def read_chain_codes(path: Path, encoding: str | None = None) -> Contents:
             if head is None:
                 raise ValueError("it does not start with a name, x, y, a scale and an area")
             codes = _codes(record[head.end() :], path)
-            gap = _STEPS[codes].sum(axis=0)
+            gap = STEPS[codes].sum(axis=0)
             if len(codes) < 3 or abs(gap).max() > 1:
                 contents.left_out["open chain"] += 1
                 continue
-            closing = np.flatnonzero((-gap == _STEPS).all(axis=1))
-            outline = _border(np.append(codes, closing)) + np.array([int(head[2]), int(head[3])])
+            closed = np.append(codes, codes_of(-gap[None]))
+            outline = chain_border(closed) + np.array([int(head[2]), int(head[3])])
             name, pixel_area = tidy(head[1]), float(head[4].replace(",", "."))
             # SHAPE numbers the objects of a picture: leaf_1, leaf_2.
             picture = nearby.get(name.rpartition("_")[0].casefold()) or nearby.get(name.casefold())
@@ -68,21 +66,3 @@ def _codes(text: str, path: Path) -> Integers:
     if ((codes < 0) | (codes > 7)).any():
         raise ValueError("its chain has a step that is not 0 to 7")
     return codes
-
-
-def _border(codes: Integers) -> Floats:
-    """The middle of each outer side of the chain's pixels: what tracing their mask would give.
-
-    A line through the pixels' centres would lose half a pixel all round.
-    """
-    if area(_STEPS[codes].cumsum(axis=0).astype(np.float64)) > 0:
-        codes = (codes[::-1] + 4) % 8
-    centres = _STEPS[codes].cumsum(axis=0) + 0.5
-    # The outside is swept anticlockwise, from the way back to the way on.
-    turns = np.arange(1, 8)
-    back = codes[:, None] + 4
-    directions = (back + turns) % 8
-    is_outside = turns <= (np.roll(codes, -1)[:, None] - back - 1) % 8
-    pixel, turn = np.nonzero(is_outside & (directions % 2 == 0))
-    border: Floats = centres[pixel] + _STEPS[directions[pixel, turn]] / 2
-    return border

@@ -12,12 +12,10 @@ from pathlib import Path, PurePosixPath
 
 from frustule.io.text import tidy
 
-TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf", ".stk", ".lsm"})
-SLIDE_SUFFIXES = frozenset({".svs", ".ndpi", ".scn", ".bif", ".mrxs", ".vms", ".vmu"})
-PICTURE_SUFFIXES = (
-    frozenset({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".jp2", ".pgm", ".pbm", ".ppm"})
-    | TIFF_SUFFIXES
-    | SLIDE_SUFFIXES
+SLIDE_SUFFIXES = frozenset({".svs", ".ndpi", ".scn", ".bif", ".mrxs", ".vms", ".vmu", ".svslide"})
+PICTURE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".jp2", ".pgm", ".pbm", ".ppm"}
+    | {".tif", ".tiff", ".btf", ".stk", ".lsm", *SLIDE_SUFFIXES}
 )
 
 _PICTURE_FOLDERS = ("images", "pictures", "JPEGImages")

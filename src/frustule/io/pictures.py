@@ -8,7 +8,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -23,13 +23,15 @@ from frustule.imaging.stacks import merge_focus
 from frustule.io import limits
 from frustule.io.calibration import Calibration, tiff_calibration
 from frustule.io.links import PICTURE_SUFFIXES
+from frustule.io.slides import is_slide
 from frustule.io.text import reading
 
 logger = logging.getLogger(__name__)
 
 _PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "JPEG2000", "PPM", "TIFF")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_VOC_VOID = 255
+# PASCAL VOC and LabelMe paint rims, and whatever is to be ignored, with this index and colour.
+_VOC_VOID, _VOC_VOID_COLOUR = 255, [224, 224, 192]
 _SIDEWAYS = (5, 6, 7, 8)
 
 
@@ -58,6 +60,11 @@ class Picture:
     regions: Array | None = field(default=None, repr=False)
     is_cut_out: bool = False
 
+    @property
+    def calibration(self) -> Calibration:
+        """The three fields about the size of a pixel."""
+        return Calibration(self.pixel_size, self.pixel_aspect, self.pixel_size_origin)
+
 
 def is_picture(path: PathLike) -> bool:
     """Whether a file's suffix is that of a picture."""
@@ -79,6 +86,12 @@ def read_picture(path: PathLike, data: bytes | None = None) -> Picture:
     """
     path = Path(path)
     with _decoding(path):
+        if data is None and is_slide(path):
+            raise FileError(
+                path,
+                "is a slide scan, too large to read whole: `frustule measure` and "
+                "`frustule identify` take it tile by tile",
+            )
         if data is None and _is_tiff(path):
             return _read_tiff(path)
         return _read_with_pillow(path, data)
@@ -191,8 +204,10 @@ def _read_with_pillow(path: Path, data: bytes | None = None) -> Picture:
             logger.warning("%s: only the first frame of the animation is read", path)
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "P":
-            colours = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-            return _from_palette(np.asarray(image), colours)
+            palette = np.reshape(image.getpalette() or [], (-1, 3))
+            mode = "L" if (palette == palette[:, :1]).all() else "RGB"
+            colours = image.convert("RGBA" if image.has_transparency_data else mode)
+            return _from_palette(np.asarray(image), np.asarray(colours))
         if image.mode in ("L", "LA", "RGB", "RGBA", "1", "F") or image.mode.startswith("I"):
             return as_picture(np.asarray(image))
         return as_picture(np.asarray(image.convert("RGB")))
@@ -202,15 +217,11 @@ def _from_palette(
     indices: Array, colours: Array, calibration: Calibration | None = None
 ) -> Picture:
     """Colours decide what a palette picture is; if it is a label image, indices are its labels."""
-    is_grey = colours.shape[2] == 3 and (colours == colours[..., :1]).all()
-    picture = as_picture(colours[..., 0] if is_grey else colours, calibration)
-    if not is_grey and indices.max() == _VOC_VOID and indices.min() == 0:
-        # PASCAL VOC draws a rim of this index around its objects, which it numbers from one.
+    picture = as_picture(colours, calibration)
+    last = np.unravel_index(indices.argmax(), indices.shape)
+    if indices[last] == _VOC_VOID and colours[last].ravel().tolist() == _VOC_VOID_COLOUR:
         labels = np.where(indices == _VOC_VOID, 0, indices)
-        if 0 < labels.max() < _VOC_VOID // 2 and (regions := find_regions(labels)) is not None:
-            return Picture(
-                picture.pixels, "labels", *calibration or (), regions=labels * (regions > 0)
-            )
+        return replace(picture, kind="labels", regions=labels)
     if picture.kind == "labels" and picture.regions is not None:
         objects = picture.regions != 0
         if indices[objects].all():
@@ -224,12 +235,6 @@ def _read_tiff(path: Path) -> Picture:
     with tifffile.TiffFile(path) as tiff:
         series = tiff.series[0]
         page = series.keyframe
-        if page.imagewidth * page.imagelength > limits.MOST_PIXELS and page.is_tiled:
-            raise FileError(
-                path,
-                f"is too large to read whole (the limit is {limits.MOST_PIXELS:,} pixels): "
-                "`frustule measure` and `frustule identify` take a slide scan tile by tile",
-            )
         limits.check_limit(path, page.imagewidth * page.imagelength, limits.MOST_PIXELS, "pixels")
         parts = _stack_parts(tiff, path)
         count = sum(math.prod(part.shape) for part in parts)
