@@ -1,0 +1,1 @@
+"""The tables of the two papers by Jalba et al., measured again."""
