@@ -8,16 +8,18 @@ import cv2
 import numpy as np
 
 from frustule._types import Bytes, Floats, Floats32
+from frustule.outline.tracing import trace
 from frustule.synthetic.faces import shade_valve
 from frustule.synthetic.optics import Patch, Slide, blurred, bump, clouds, step
-from frustule.synthetic.valves import log_uniform, random_taxon, rotation, valve_margin
+from frustule.synthetic.valves import Face, log_uniform, random_taxon, rotation, valve_margin
 
 
 def add_debris(slide: Slide, centre: Floats, rng: np.random.Generator) -> Floats:
     """Put something that is not a valve at `centre`, and return its ``(n, 2)`` outline."""
     angle = rng.uniform(0, 2 * np.pi)
-    kinds = (_grain, _clump, _band, _shard)
-    outline, patch, shading = kinds[rng.choice(4, p=(0.46, 0.22, 0.22, 0.1))](slide, angle, rng)
+    kinds = (_grain, _flake, _clump, _band, _shard)
+    draw = kinds[rng.choice(len(kinds), p=(0.27, 0.2, 0.17, 0.22, 0.14))]
+    outline, patch, shading = draw(slide, angle, rng)
     if rng.random() < 0.35:
         defocus = log_uniform(rng, 0.1, 0.7) / slide.microscope.pixel_size
         shading = 1.4 * blurred(shading, min(defocus, 0.06 * min(shading.shape)))
@@ -76,6 +78,19 @@ def _grain(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats
     return outline, patch, _shade_lump(slide, thickness, angle, rng) * log_uniform(rng, 0.3, 3)
 
 
+def _flake(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
+    """Draw a mineral with a rim and a halo like a valve's, but irregular and without striae."""
+    microscope = slide.microscope
+    radius = max(5, min(log_uniform(rng, 1, 9) / microscope.pixel_size, 65))
+    outline = _lumpy_outline(radius, rng)
+    plain = Face(striae_per_10um=1000, axial_area=0, raphe=0)
+    patch, shading = shade_valve(outline, plain, microscope, angle, rng, wear=1.1)
+    grain = max(2.0, radius * log_uniform(rng, 0.08, 0.5))
+    roughness = np.tanh(rng.uniform(0.5, 2) * clouds(shading.shape, grain, rng)) * step(patch.depth)
+    shading += log_uniform(rng, 0.15, 1.2) * _shade_lump(slide, roughness, angle, rng)
+    return outline, patch, shading * log_uniform(rng, 0.3, 1.2)
+
+
 def _clump(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
     microscope = slide.microscope
     micrometre = 1 / microscope.pixel_size
@@ -95,7 +110,7 @@ def _band(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats,
     """Draw a loose girdle band or a spine: long, thin, plain, and sometimes a hairpin."""
     microscope = slide.microscope
     length = min(log_uniform(rng, 5, 70) / microscope.pixel_size, 500)
-    thickness = max(0.6, min(log_uniform(rng, 0.12, 0.9) / microscope.pixel_size, length / 22))
+    thickness = max(0.6, min(log_uniform(rng, 0.12, 1.3) / microscope.pixel_size, length / 16))
     along = np.linspace(-1, 1, 40)
     if rng.random() < 0.25:
         turn = along * rng.uniform(1.2, 2.3)
@@ -110,9 +125,10 @@ def _band(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats,
     sides = normal * thickness * (1 + rng.uniform(0, 0.7) * along[:, None])
     outline = np.concatenate([spine + sides, (spine - sides)[::-1]])
     patch = Patch.around(outline, 5 * microscope.blur + 6)
-    profile = step(patch.depth * 1.5) + rng.uniform(0, 0.7) * bump(patch.depth - 0.5)
+    profile = step(patch.depth / (0.6 + rng.uniform(0, 0.5) * thickness))
+    profile += rng.uniform(0, 0.7) * bump(patch.depth - 0.5)
     profile *= step(clouds(profile.shape, length / 3, rng) + 1.2)
-    return outline, patch, _shade_lump(slide, profile, angle, rng) * log_uniform(rng, 0.3, 2.2)
+    return outline, patch, _shade_lump(slide, profile, angle, rng) * log_uniform(rng, 0.3, 3.2)
 
 
 def _shard(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats, Patch, Floats32]:
@@ -120,32 +136,39 @@ def _shard(slide: Slide, angle: float, rng: np.random.Generator) -> tuple[Floats
     taxon = random_taxon(rng)
     margin = valve_margin(taxon) * min(1 / slide.microscope.pixel_size, 200 / taxon.length)
     patch, shading = shade_valve(margin, taxon.face, slide.microscope, angle, rng, wear=1.0)
-    radius = np.ptp(margin[:, 1]) * rng.uniform(0.25, 0.55)
-    middle = margin[rng.integers(len(margin))] * 0.8
-    ragged = 0.2 * radius * clouds(shading.shape, radius / 2, rng)
-    kept = radius + ragged - np.hypot((patch.x - middle[0]) * 0.7, patch.y - middle[1])
+    size = np.ptp(margin, axis=0)
+    reach = np.array(
+        [min(size[1] * rng.uniform(0.4, 1.4), 0.3 * size[0]), size[1] * rng.uniform(0.3, 0.9)]
+    )
+    middle = margin[rng.integers(len(margin))] * 0.85
+    ragged = 0.15 * clouds(shading.shape, reach.min() / 2, rng)
+    spread = np.abs((patch.x - middle[0]) / reach[0]) ** 4 + ((patch.y - middle[1]) / reach[1]) ** 4
+    kept = (reach.min() * (1 + ragged - spread**0.25)).astype(np.float32)
     piece = Patch(patch.x - middle[0], patch.y - middle[1], np.minimum(patch.depth, kept))
-    shading = shading * step(kept) + 0.4 * _shade_lump(slide, step(piece.depth), angle, rng)
-    return _lumpy_outline(radius, rng), piece, shading
+    shading = shading * step(kept) + rng.uniform(0, 0.6) * _shade_lump(
+        slide, step(piece.depth), angle, rng
+    )
+    outline = trace(piece.depth, min(0, piece.depth.max() - 1))
+    return outline + np.array([piece.x[0, 0], piece.y[0, 0]]) - 0.5, piece, shading
 
 
-def add_lettering(pixels: Bytes, rng: np.random.Generator) -> Floats:
-    """Burn a few lines of text and a scale bar into a picture; return the bar's corners."""
+def add_lettering(pixels: Bytes, rng: np.random.Generator) -> list[Floats]:
+    """Burn text and a scale bar into a picture; return the corners of each line and of the bar."""
     height, width = pixels.shape
     ink = 255 if rng.random() < 0.65 else 0
-    size = log_uniform(rng, 0.3, 0.9)
-    left, top = int(rng.uniform(0, 0.8) * width), int(rng.uniform(0.1, 0.9) * height)
-    characters = list(string.ascii_lowercase + 2 * string.digits + "LBOD:.    ")
+    size = log_uniform(rng, 0.25, 0.9)
+    left, top = int(rng.uniform(0, 0.8) * width), int(rng.uniform(0.05, 0.8) * height)
+    bar = np.array([rng.uniform(30, 160), log_uniform(rng, 1, 12)])[:: rng.choice([1, 1, -1])]
     lettering = np.zeros_like(pixels)
+    lettering[top : top + int(bar[1]), left : left + int(bar[0])] = 255
+    boxes = [(left, top, *bar)]
+    characters = list(string.ascii_lowercase + 2 * string.digits + "LBOD:._   ")
+    font, weight = cv2.FONT_HERSHEY_SIMPLEX, 1 + int(size * rng.uniform(0, 3))
     for line in range(rng.integers(0, 4)):
-        text = "".join(rng.choice(characters, rng.integers(4, 14)))
-        start = (left, top + int((line + 1) * 32 * size))
-        weight = 1 + int(size * rng.uniform(0, 3))
-        cv2.putText(
-            lettering, text, start, cv2.FONT_HERSHEY_SIMPLEX, size, 255, weight, cv2.LINE_AA
-        )
-    extent = np.array([rng.uniform(30, 160), log_uniform(rng, 1, 12)])[:: rng.choice([1, -1])]
-    right, bottom = (extent + np.array([left, top])).astype(int)
-    lettering[top:bottom, left:right] = 255
+        text = "".join(rng.choice(characters, rng.integers(3, 14)))
+        baseline = top + int(bar.min() + (line + 1) * 32 * size)
+        cv2.putText(lettering, text, (left, baseline), font, size, 255, weight, cv2.LINE_AA)
+        (length, rise), _ = cv2.getTextSize(text, font, size, weight)
+        boxes.append((left, baseline - 0.8 * rise, length, 0.9 * rise))
     pixels[...] = pixels + (ink - pixels.astype(np.float32)) * (lettering / np.float32(255))
-    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+    return [np.array([(x, y), (x + w, y), (x + w, y + h), (x, y + h)]) for x, y, w, h in boxes]

@@ -47,9 +47,10 @@ def shade_valve(
     depth, shape = patch.depth, patch.depth.shape
 
     # The outline is where the rim, as the microscope shows it, has faded to half.
-    inset = float(np.hypot(rim_width, microscope.blur))
+    seen_width = float(np.hypot(rim_width, microscope.blur))
+    inset = 1.2 * seen_width
     within = depth - inset
-    rim = bump(within / rim_width) * (inset / rim_width)
+    rim = bump(within / rim_width) * (seen_width / rim_width)
     body = step(within / rim_width)
     grooves, ridges = _ornament(patch, face, micrometre, breadth, rng)
     striae_strength = log_uniform(rng, 0.6 - 0.5 * wear, 2.2)
@@ -67,7 +68,7 @@ def shade_valve(
     bright_field = 1 - rng.uniform(0.4, 0.95) * microscope.dic
     # Past the focus, dark and light change places.
     polarity = -0.7 if rng.random() < 0.12 * wear else 1.0
-    margin_tone = rng.uniform(0, 0.55) * halo + rng.uniform(-0.3, 0.6) * mantle - rim
+    margin_tone = rng.uniform(0, 0.45 + 0.3 * wear) * halo + rng.uniform(-0.3, 0.6) * mantle - rim
     tone = bright_field * (
         polarity * rim_strength * margin_tone * unevenness
         + ornament * (1 if rng.random() < 0.75 else -1) * 0.9
@@ -93,7 +94,7 @@ def shade_valve(
         offset = rng.normal(0, 0.06 * breadth, 2).round().astype(int)
         shadow = blurred(np.roll(rim, offset, axis=(0, 1)), 1.2 * halo_width + microscope.blur)
         shading += rng.normal(0, 0.45) * shadow / (shadow.max() + 1e-6)
-    return patch, shading * log_uniform(rng, 1 - 0.55 * wear, 1.2 + 0.5 * wear)
+    return patch, shading * log_uniform(rng, 1 - 0.45 * wear, 1.2 + 0.6 * wear)
 
 
 def _ornament(

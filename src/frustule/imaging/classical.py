@@ -1,0 +1,219 @@
+"""Outlining without a network, after Fischer et al. as summarised by Jalba et al. (2005).
+
+The background is suppressed; what stands out from it, by its level or its texture, is merged
+into regions; each region is cut out by several thresholds and by edge detection; and the best
+of those results is traced. It suits opaque things on plain backgrounds, such as leaves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from scipy import ndimage
+
+from frustule._types import Array, Booleans, Bytes, Floats, Floats32
+from frustule.errors import FrustuleError
+from frustule.imaging.crops import as_grey
+from frustule.outline.geometry import area
+from frustule.outline.tracing import trace
+
+_THUMBNAIL_SIDE = 160
+#: Thresholds to try, as shares of a region's contrast. The first wins a close contest.
+_THRESHOLDS = (0.3, 0.15, 0.07, 0.5)
+_CLOSE_CONTEST = 0.015
+#: Objects smaller than this share of the largest are specks.
+_SPECK = 0.02
+_LEAST_AREA = 30
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def outline_objects(pixels: Array) -> list[Floats]:
+    """Outline what stands out from a smooth background, leaving out lettering and scale bars.
+
+    Parameters
+    ----------
+    pixels : (h, w) or (h, w, 3) array
+
+    Returns
+    -------
+    list of (n, 2) arrays
+        Sub-pixel outlines, the largest first.
+
+    Examples
+    --------
+    >>> page = np.full((60, 80), 240, np.uint8)
+    >>> page[20:40, 20:60] = 60
+    >>> [np.ptp(outline, axis=0).round().tolist() for outline in outline_objects(page)]
+    [[40.0, 20.0]]
+    """
+    deviation, noise = _suppress_background(_as_levels(pixels))
+    regions, _ = ndimage.label(_merged_regions(deviation, noise), _SQUARE)
+    outlines = []
+    for number, box in enumerate(ndimage.find_objects(regions), 1):
+        region = regions[box] == number
+        if np.count_nonzero(region) >= _LEAST_AREA:
+            heights = _best_cut(deviation[box] * region, region, noise)
+            corner = np.array([box[1].start, box[0].start])
+            outlines += [outline + corner for outline in _trace_parts(heights, max(regions.shape))]
+    outlines.sort(key=area, reverse=True)
+    return [outline for outline in outlines if area(outline) >= _SPECK * area(outlines[0])]
+
+
+def canny_outline(pixels: Array, low: float = 8, high: float = 24) -> Floats:
+    """Follow the outer contour of the largest closed figure among a picture's Canny edges.
+
+    Parameters
+    ----------
+    pixels : (h, w) or (h, w, 3) array
+    low, high : float
+        Canny's two thresholds on the Sobel gradient of 8-bit grey levels.
+
+    Returns
+    -------
+    (n, 2) array
+        The centres of the edge pixels, in order.
+    """
+    grey = as_grey(pixels)
+    # A border of background closes the contour of an object that touches the frame.
+    spare = 4
+    padded = np.pad(grey, spare, constant_values=np.median(_frame(grey)))
+    figures = _closed_edges(padded, low, high).view(np.uint8)
+    contours, _ = cv2.findContours(figures, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if not contours:
+        raise FrustuleError("the picture has no closed edge to follow")
+    return np.asarray(max(contours, key=cv2.contourArea)[:, 0] + 0.5 - spare)
+
+
+def has_opaque_objects(pixels: Array) -> bool:
+    """Whether a picture shows solid objects on a plain background, and little else.
+
+    Valves are glass: they are both lighter and darker than the background, and partly alike.
+    """
+    stride = max(1, max(pixels.shape[:2]) // _THUMBNAIL_SIDE)
+    levels = _as_levels(pixels[::stride, ::stride])
+    deviation, noise = _suppress_background(levels)
+    standing_out = deviation > _floor(noise)
+    if np.count_nonzero(standing_out) < _LEAST_AREA:
+        return False
+    contrast = float(np.median(deviation[standing_out]))
+    grey = levels.mean(axis=2)
+    lighter = np.mean(grey[standing_out] > np.median(_frame(grey)))
+    if contrast < max(25, 10 * noise) or 0.05 < lighter < 0.95:
+        return False
+    solid = cv2.morphologyEx(standing_out.view(np.uint8), cv2.MORPH_OPEN, _SQUARE).view(bool)
+    enclosed = ndimage.binary_fill_holes(standing_out)
+    return bool(solid.sum() > 0.7 * enclosed.sum())
+
+
+def _as_levels(pixels: Array) -> Floats32:
+    """Return ``(h, w, channels)`` 8-bit levels. Colour is kept: it tells a stalk from paper."""
+    is_colour = pixels.ndim == 3 and pixels.shape[2] >= 3 and pixels.dtype == np.uint8
+    return (pixels[..., :3] if is_colour else as_grey(pixels)[..., None]).astype(np.float32)
+
+
+def _frame(image: Array) -> Array:
+    """The pixels just inside the frame: some cameras and plates draw a line on the frame itself."""
+    inset = min(2, min(image.shape[:2]) // 8)
+    return np.concatenate([image[inset], image[~inset], image[:, inset], image[:, ~inset]])
+
+
+def _floor(noise: float) -> float:
+    """The least deviation that is not noise."""
+    return 4 * noise + 5
+
+
+def _suppress_background(levels: Floats32) -> tuple[Floats32, float]:
+    """Return how far each pixel is from a smooth background, and the background's noise.
+
+    A quadratic surface is fitted to the pixels that resemble the frame, and then to those that
+    resemble the fit, so that it follows vignetting but not the objects.
+    """
+    height, width, channels = levels.shape
+    stride = max(1, max(height, width) // 64)
+    x, y = np.meshgrid(
+        *(np.linspace(-1, 1, n, dtype=np.float32) for n in (width, height)), sparse=True
+    )
+    terms = [x**i * y**j for i, j in ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1))]
+    design = np.column_stack([term[::stride, ::stride].ravel() for term in terms])
+    sample = levels[::stride, ::stride].reshape(-1, channels)
+    typical = np.median(_frame(levels), axis=0)
+    errors = np.abs(sample - typical).max(axis=1)
+    noise = 1.5 * float(np.median(np.abs(_frame(levels) - typical).max(axis=1)))
+    for _ in range(3):
+        plain = errors <= max(2.5 * noise + 2, errors.min())
+        weights = np.linalg.lstsq(design[plain], sample[plain] - typical, rcond=1e-2)[0]
+        errors = np.abs(sample - typical - design @ weights).max(axis=1)
+        noise = 1.5 * float(np.median(errors[plain]))
+
+    deviation = np.zeros((height, width), np.float32)
+    for channel in range(channels):
+        surface = sum(
+            term * weight for term, weight in zip(terms, weights[:, channel], strict=True)
+        )
+        np.maximum(
+            deviation, np.abs(levels[..., channel] - typical[channel] - surface), out=deviation
+        )
+    return deviation, noise
+
+
+def _merged_regions(deviation: Floats32, noise: float) -> Booleans:
+    """Mark what stands out by level or by local texture, and merge parts that nearly touch."""
+    mean = cv2.blur(deviation, (5, 5))
+    variance = cv2.blur(deviation * deviation, (5, 5)) - mean * mean
+    marked = (mean > _floor(noise)) | (variance > (_floor(noise) / 2) ** 2)
+    return _filled(cv2.dilate(marked.view(np.uint8), _SQUARE, iterations=2))
+
+
+def _best_cut(deviation: Floats32, region: Booleans, noise: float) -> Floats32:
+    """Choose among thresholds and edge detection; return heights that are positive inside."""
+    contrast = float(np.percentile(deviation[region], 75))
+    smooth = cv2.GaussianBlur(deviation, (0, 0), 0.6)
+    steepness = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _SQUARE)
+    edge_strength = np.minimum(steepness / max(0.12 * contrast, _floor(noise)), 1)
+
+    def quality(heights: Floats32) -> float:
+        """A good cut runs along edges, and leaves little of the region out."""
+        inside = _filled(heights > 0)
+        border = inside & ~cv2.erode(inside.view(np.uint8), _SQUARE).view(bool)
+        support = float(edge_strength[border].mean()) if border.any() else 1.0
+        return support * np.count_nonzero(inside) / np.count_nonzero(region)
+
+    cuts = [smooth - max(share * contrast, _floor(noise)) for share in _THRESHOLDS]
+    levels = np.minimum(deviation, 255).astype(np.uint8)
+    edges = _closed_edges(levels, 2 * _floor(noise), 5 * _floor(noise))
+    cuts.append(cv2.GaussianBlur(edges.astype(np.float32), (0, 0), 1) - 0.65)
+    qualities = np.array([quality(cut) for cut in cuts])
+    return np.asarray(cuts[np.argmax(qualities >= qualities.max() - _CLOSE_CONTEST)], np.float32)
+
+
+def _closed_edges(grey: Bytes, low: float, high: float) -> Booleans:
+    """Fill the figures that Canny's edges enclose, once small gaps in them are bridged."""
+    edges = cv2.Canny(cv2.GaussianBlur(grey, (0, 0), 0.8), low, high, L2gradient=True)
+    figures = _filled(cv2.dilate(edges, _SQUARE)).view(np.uint8)
+    # Eroding twice and dilating once takes back the bridges, and drops edges that lead nowhere.
+    return np.asarray(cv2.dilate(cv2.erode(figures, _SQUARE, iterations=2), _SQUARE), bool)
+
+
+def _filled(mask: Array) -> Booleans:
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.asarray(cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, -1), bool)
+
+
+def _trace_parts(heights: Floats32, picture_side: int) -> Iterator[Floats]:
+    parts, _ = ndimage.label(_filled(heights > 0), _SQUARE)
+    for number, (rows, columns) in enumerate(ndimage.find_objects(parts), 1):
+        part = parts[rows, columns] == number
+        if np.count_nonzero(part) >= _LEAST_AREA and not _is_lettering(part, picture_side):
+            top, left = max(rows.start - 1, 0), max(columns.start - 1, 0)
+            box = np.s_[top : rows.stop + 1, left : columns.stop + 1]
+            own = np.abs(heights[box]) * np.where(parts[box] == number, 1, -1)
+            yield trace(own, 0) + np.array([left, top])
+
+
+def _is_lettering(part: Booleans, picture_side: int) -> bool:
+    """Whether a part is a level or upright bar, or consists of thin strokes."""
+    is_bar = part.mean() > 0.93 and max(part.shape) > 5 * min(part.shape)
+    half_thickness = cv2.distanceTransform(np.pad(part, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+    return bool(is_bar or half_thickness < min(0.012 * picture_side, 6))

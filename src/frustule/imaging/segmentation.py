@@ -1,0 +1,217 @@
+"""Outlining photographs: every valve in a field, the main object, or the one pointed at.
+
+Solid objects on a plain background take the classical route. Anything else is searched by one
+network for boxes, and each box is traced by another.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from frustule._types import Array, Bytes, Floats
+from frustule.errors import FrustuleError
+from frustule.imaging import classical
+from frustule.imaging.crops import as_grey, cut_out
+from frustule.imaging.finishing import finish
+from frustule.imaging.hints import depth_of, margin_at, margin_between
+from frustule.imaging.margins import Margin, follow, look_at, shared_area
+from frustule.imaging.masks import RIVAL_SHARE
+from frustule.imaging.networks import limit_threads
+from frustule.imaging.proposals import Proposal, propose
+from frustule.imaging.views import Box, pyramid
+from frustule.outline.geometry import area, centroid
+from frustule.specimen import Flag, Specimen
+
+__all__ = ["find_main_object", "find_valves", "limit_threads", "outline_from_hint"]
+
+_LEAST_VALVE = 0.3
+_LEAST_CONFIDENCE = 0.15
+_SURE = 0.7
+#: A margin that lies this much within a better one is the same valve, or a part of it.
+_DUPLICATE = 0.65
+_OVERLAP = 0.06
+#: Clicks this many pixels apart mean the same spot.
+_DOUBLE_CLICK = 4
+
+
+def find_valves(pixels: ArrayLike, pixel_size: float | None = None) -> list[Specimen]:
+    """Outline every valve in a microscope field, or every object on a plain background.
+
+    Parameters
+    ----------
+    pixels : (h, w) or (h, w, 3) array_like
+        Grey or RGB levels of any type.
+    pixel_size : float, optional
+        Micrometres per pixel. Without it, the working scale is found from the picture.
+
+    Returns
+    -------
+    list of Specimen
+        From the top down, each with its crop and flags. An empty field gives none.
+
+    Examples
+    --------
+    >>> from frustule.synthetic.fields import draw_field
+    >>> len(find_valves(draw_field(valve_count=3, debris_count=0).pixels))
+    3
+    """
+    grey = as_grey(pixels)
+    found = _opaque_objects(np.asarray(pixels), grey, pixel_size)
+    if not found:
+        levels = pyramid(grey)
+        margins = _distinct(follow(levels, _proposals(levels, pixel_size), _LEAST_VALVE))
+        found = [_valve(margin, margins, levels, pixel_size) for margin in margins]
+    return sorted(found, key=lambda specimen: tuple(centroid(specimen.outline)[::-1]))
+
+
+def find_main_object(pixels: ArrayLike, pixel_size: float | None = None) -> Specimen:
+    """Outline what a reference picture was taken of: its large, central, convincing object.
+
+    The parameters are those of `find_valves`. If another object comes close, the specimen is
+    flagged ``close-rival``. If nothing convinces, it gets a rough outline flagged ``fallback``.
+
+    Raises
+    ------
+    FrustuleError
+        If the picture is of one level throughout.
+    """
+    grey = as_grey(pixels)
+    if grey.min() == grey.max():
+        raise FrustuleError("the picture is blank: there is nothing to outline")
+    if found := _opaque_objects(np.asarray(pixels), grey, pixel_size):
+        main, rivalry = _most_prominent([(specimen.outline, 1) for specimen in found], grey)
+        return found[main].replace(flags=found[main].flags | rivalry)
+
+    levels = pyramid(grey)
+    margins = _distinct(follow(levels, _proposals(levels, pixel_size), _LEAST_VALVE))
+    if not margins:
+        return _fallback(levels, pixel_size)
+    main, rivalry = _most_prominent([(one.outline, one.confidence) for one in margins], grey)
+    return _valve(margins[main], margins, levels, pixel_size, rivalry)
+
+
+def outline_from_hint(
+    pixels: ArrayLike, points: ArrayLike, pixel_size: float | None = None
+) -> Specimen:
+    """Outline the valve that a person points at, whatever the networks think of it.
+
+    Parameters
+    ----------
+    pixels, pixel_size
+        As for `find_valves`.
+    points : (1, 2) or (2, 2) array_like
+        One point (x, y) on the valve, or its two poles.
+
+    Raises
+    ------
+    FrustuleError
+        If the points are not in the picture, or no outline is found there.
+    """
+    grey = as_grey(pixels)
+    hint = np.array(points, np.float64, ndmin=2)
+    if hint.shape not in ((1, 2), (2, 2)):
+        raise FrustuleError("a hint is one point (x, y) on the valve, or its two poles")
+    if not ((hint >= 0) & (hint <= grey.shape[::-1])).all():
+        raise FrustuleError("the hint lies outside the picture")
+
+    middle = hint.mean(axis=0)
+    objects = _opaque_objects(np.asarray(pixels), grey, pixel_size)
+    for specimen in objects:
+        if max(depth_of(point, specimen.outline) for point in (*hint, middle)) > -_DOUBLE_CLICK:
+            return specimen
+    levels = pyramid(grey)
+    if math.dist(hint[0], hint[-1]) > _DOUBLE_CLICK:
+        margin = margin_between(levels, hint)
+    else:
+        margin = margin_at(levels, middle, pixel_size)
+    if margin is None:
+        raise FrustuleError("no outline was found there; try marking the valve's two poles")
+    return _valve(margin, [], levels, pixel_size)
+
+
+def _opaque_objects(pixels: Array, grey: Bytes, pixel_size: float | None) -> list[Specimen]:
+    if not classical.has_opaque_objects(pixels):
+        return []
+    return [_specimen(outline, grey, pixel_size) for outline in classical.outline_objects(pixels)]
+
+
+def _proposals(levels: list[Bytes], pixel_size: float | None) -> list[Proposal]:
+    """The finder's boxes, and one for a valve that fills the picture, as in a flora."""
+    found, whole = propose(levels, pixel_size), _whole_picture(levels[0])
+    is_crop = not found or any(box.overlap(whole) > 0.2 for box, _ in found)
+    return [*found, Proposal(whole, 0.0)] if is_crop else found
+
+
+def _whole_picture(grey: Bytes) -> Box:
+    height, width = grey.shape
+    angle = math.pi / 2 if height > width else 0.0
+    return Box(width / 2, height / 2, 0.92 * max(grey.shape), 0.75 * min(grey.shape), angle)
+
+
+def _distinct(margins: list[Margin]) -> list[Margin]:
+    """Keep one margin for each valve."""
+    kept: list[Margin] = []
+    for margin in sorted(
+        margins, key=lambda one: -one.confidence * (1 + one.support) * one.area**0.1
+    ):
+        if margin.confidence >= _LEAST_CONFIDENCE and all(
+            shared_area(margin, other) < _DUPLICATE * min(margin.area, other.area) for other in kept
+        ):
+            kept.append(margin)
+    return kept
+
+
+def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[int, set[Flag]]:
+    """Rank outlines by area, confidence and nearness to the middle; say if the lead is narrow."""
+    size = np.array(grey.shape[::-1])
+    prominence = [
+        confidence * area(outline) * np.exp(-6 * np.sum((centroid(outline) / size - 0.5) ** 2))
+        for outline, confidence in objects
+    ]
+    first, *others = np.argsort(np.negative(prominence), kind="stable").tolist()
+    is_close = others and prominence[others[0]] >= RIVAL_SHARE * prominence[first]
+    return first, {Flag.CLOSE_RIVAL} if is_close else set()
+
+
+def _fallback(levels: list[Bytes], pixel_size: float | None) -> Specimen:
+    """Take the tracer's best guess at the whole picture or, failing that, an ellipse in it."""
+    box = _whole_picture(levels[0])
+    turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    circle = np.column_stack([np.cos(turns), np.sin(turns)])
+    outline = circle * (box.length / 2, box.width / 2) @ box.axes + (box.x, box.y)
+    for margin in look_at(levels, [Proposal(box, 0.0)]):
+        outline = finish(margin, levels)
+    return _specimen(outline, levels[0], pixel_size, [Flag.FALLBACK])
+
+
+def _valve(
+    margin: Margin,
+    neighbours: list[Margin],
+    levels: list[Bytes],
+    pixel_size: float | None,
+    flags: Iterable[Flag] = (),
+) -> Specimen:
+    covered = sum(shared_area(margin, other) for other in neighbours if other is not margin)
+    doubts = {
+        Flag.OVERLAPPED: margin.is_overlapped > 0.5 or covered > _OVERLAP * margin.area,
+        Flag.DOUBTFUL: margin.confidence < _SURE,
+    }
+    flags = [*flags, *(flag for flag, applies in doubts.items() if applies)]
+    return _specimen(finish(margin, levels), levels[0], pixel_size, flags)
+
+
+def _specimen(
+    outline: Floats, grey: Bytes, pixel_size: float | None, flags: Iterable[Flag] = ()
+) -> Specimen:
+    """Clip an outline to the frame, note which edges cut it, and give it its crop."""
+    size = np.array(grey.shape[::-1])
+    at_edge = [*(outline.min(axis=0) <= 0), *(outline.max(axis=0) >= size)]
+    edges = (Flag.CUT_LEFT, Flag.CUT_TOP, Flag.CUT_RIGHT, Flag.CUT_BOTTOM)
+    flags = [*flags, *(edge for edge, is_cut in zip(edges, at_edge, strict=True) if is_cut)]
+    outline = np.clip(outline, 0, size)
+    image, origin = cut_out(grey, outline)
+    return Specimen(outline, pixel_size=pixel_size, image=image, image_origin=origin, flags=flags)

@@ -1,0 +1,1 @@
+"""Remakes the outlining networks from drawn scenes: ``python -m training.train``."""
