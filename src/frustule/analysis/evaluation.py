@@ -88,6 +88,25 @@ def leave_one_out(
     return _evaluate(estimator, X, labels, trials, progress)
 
 
+def cross_validate(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    folds: int = 5,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Deal each class round some folds and hold out each fold, so that all are tested once.
+
+    The parameters are those of `repeated_holdout`. The result counts as one repeat.
+    """
+    labels = labels_of(X, y)
+    order = np.lexsort((np.random.default_rng(seed).random(len(labels)), labels))
+    trials = [(0, None, np.sort(order[fold::folds])) for fold in range(folds)]
+    return _evaluate(estimator, X, labels, trials, progress)
+
+
 def holdout_splits(
     labels: ArrayLike,
     *,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -77,8 +78,14 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:
         """For ``(n, k)`` classes, ``(n, k, m)`` near references and their distances; inf pads."""
 
+    @property
+    def evidence_(self) -> tuple[str, ...]:
+        """The kinds of evidence that the fitted model can use."""
+        return tuple(self._taught.features)
+
     def _evidence(self, queries: Described) -> list[tuple[str, ...]]:
-        return [("shape",)] * len(queries)
+        offered = np.column_stack([queries.has(kind) for kind in self.evidence_])
+        return [tuple(itertools.compress(self.evidence_, row)) for row in offered]
 
     def describe(self, X: Inputs, progress: Progress | None = None) -> Described:
         """Compute the features of `X` once, for any number of calls to the other methods."""

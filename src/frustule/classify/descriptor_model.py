@@ -86,6 +86,7 @@ class DescriptorModel(ReferenceModel):
             )
         if min(self.n_trees, self.n_neighbors) < 1:
             raise FrustuleError("the numbers of trees and of neighbours must be at least 1")
+        make_descriptor(self.descriptor)
         return ["shape"]
 
     def _features(self, kind: str, specimens: Sequence[Specimen]) -> Array:

@@ -1,4 +1,4 @@
-"""The kinds of evidence that the Identifier weighs, and how each is drawn from specimens."""
+"""The Identifier's kinds of evidence: how each is found, and how far it is trusted at first."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from importlib import import_module
 import numpy as np
 
 from frustule._types import Array, Floats
+from frustule.classify.fusion import Expert
+from frustule.classify.metric import MetricSettings
 from frustule.descriptors.contour_statistics import ContourStatistics
 from frustule.descriptors.mcss import MCSS
 from frustule.outline.measures import cut_sections
@@ -18,6 +20,30 @@ KINDS = ("shape", "size", "face", "deep")
 
 #: Raise this with any change to the shape or size features, or to the elastic matcher.
 OUTLINE_VERSION = 1
+
+METRIC_SETTINGS = {
+    "shape": MetricSettings(),
+    # Sizes are logs already, and a few references understate a taxon's range.
+    "size": MetricSettings(tail=10.0, least_spread=0.05),
+    "face": MetricSettings(),
+    "deep": MetricSettings(),
+}
+#: For the costs of each kind's `Metric`: by the mean, then by direction. Size has no direction.
+METRIC_EXPERTS = {
+    "shape": [
+        Expert("shape", usual_weight=1.5, novelty_weight=0.3, fairness=0.9),
+        Expert("shape", usual_weight=4.5, novelty_weight=1.0, fairness=0.9),
+    ],
+    "size": [Expert("size", usual_weight=3.0, novelty_weight=0.5, fairness=0.5)],
+    **{
+        kind: [
+            Expert(kind, usual_weight=3.0, novelty_weight=0.3, fairness=0.45),
+            Expert(kind, usual_weight=20.0, novelty_weight=1.0, fairness=0.45, least_say=2.0),
+        ]
+        for kind in ("face", "deep")
+    },
+}
+ELASTIC_EXPERT = Expert("shape", usual_weight=6.0, novelty_weight=0.4, fairness=0.3)
 
 _PICTURE_MODULES = {"face": "frustule.imaging.face", "deep": "frustule.imaging.embedding"}
 

@@ -25,6 +25,9 @@ _USUAL_COUNT = 10
 # class with few references, which is taken to have this many more of the ordinary kind.
 _ALLOWANCE_SHARE = 0.75
 _ORDINARY_MEMBERS = 2
+# With one reference a class, the limit is set where it lets in this share of other classes.
+_STRANGERS_NAMED = 0.7
+_GREATEST_BOOST = 6
 
 
 class Expert(NamedTuple):
@@ -35,6 +38,10 @@ class Expert(NamedTuple):
     usual_weight: float
     #: Its weight in the novelty.
     novelty_weight: float
+    #: The share of `Metric.scarcity` that is taken off its costs, to be fair to small classes.
+    fairness: float
+    #: The usual weight is raised, if need be, until the weighted costs of classes spread this far.
+    least_say: float = 0.0
 
 
 class Fusion(NamedTuple):
@@ -57,7 +64,8 @@ class Fusion(NamedTuple):
         usual = usual_weights(experts)
         costs, possible = _filled(costs, usual)
         known = possible[np.arange(len(classes)), classes]
-        weights = _best_weights(costs[known], possible[known], classes[known], usual)
+        prior = usual * _boosts(costs, possible, experts)
+        weights = _best_weights(costs[known], possible[known], classes[known], prior)
 
         own = costs[known, classes[known]]
         squares = ((own - own.mean(axis=0)) ** 2).sum(axis=0) if len(own) else 0
@@ -76,7 +84,7 @@ class Fusion(NamedTuple):
             # With one reference a class, all that is known is how far other classes lie.
             scores = scores[possible.any(axis=1)]
             margin = NormalDist().inv_cdf(known_share)
-            typical = float(np.median(scores)) - margin if len(scores) else 0.0
+            typical = float(np.quantile(scores, _STRANGERS_NAMED)) - margin if len(scores) else 0.0
             margin = margin if len(scores) else np.inf
         return cls(weights, novelty_weights / margin, (typical + allowances) / margin)
 
@@ -128,6 +136,20 @@ def _filled(costs: Floats, weights: Floats) -> tuple[Floats, Booleans]:
         rivals = softmax(np.where(missing, -1e9, logits[:, :, None]), axis=1)
         costs = np.where(gaps, (rivals * costs).sum(axis=1, keepdims=True), costs)
     return costs, possible
+
+
+def _boosts(costs: Floats, possible: Booleans, experts: list[Expert]) -> Floats:
+    """How much to raise each usual weight to give its expert the `least_say`.
+
+    With thousands of features and a few references, all classes lie almost equally far away, and
+    yet the small differences are reliable.
+    """
+    rows = possible.sum(axis=1) > 2
+    if not rows.any():
+        return np.ones(len(experts))
+    spreads = costs[rows].std(axis=1, where=possible[rows, :, None]).mean(axis=0)
+    wanted = np.array([expert.least_say / expert.usual_weight for expert in experts])
+    return np.asarray(np.clip(wanted / (spreads + 1e-9), 1, _GREATEST_BOOST))
 
 
 def _best_weights(costs: Floats, possible: Booleans, classes: Integers, usual: Floats) -> Floats:

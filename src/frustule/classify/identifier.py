@@ -15,31 +15,25 @@ from frustule._parallel import map_in_threads, slices
 from frustule._types import Array, Floats, Floats32, Integers, PathLike
 from frustule.classify.base import ReferenceModel, prefixed, unprefixed
 from frustule.classify.described import Described
-from frustule.classify.evidence import KINDS, feature_version, features_of
+from frustule.classify.evidence import (
+    ELASTIC_EXPERT,
+    KINDS,
+    METRIC_EXPERTS,
+    METRIC_SETTINGS,
+    feature_version,
+    features_of,
+)
 from frustule.classify.fusion import Expert, Fusion, rough_costs
-from frustule.classify.metric import Metric, MetricSettings
+from frustule.classify.metric import Metric
 from frustule.classify.shortlist import Profiles, Shortlist
 from frustule.errors import FrustuleError, OutlineError
 from frustule.outline.rings import name_of
 from frustule.retrieval.profiles import describe as elastic_profiles
 from frustule.specimen import Specimen
 
-_SETTINGS = {
-    "shape": MetricSettings(),
-    # Sizes are logs already, and no two microscopes agree to better than a few per cent.
-    "size": MetricSettings(tail=10.0, least_spread=0.05),
-    "face": MetricSettings(),
-    "deep": MetricSettings(),
-}
-# In the order of `Metric.costs`. Two numbers have no direction worth comparing, so size has one.
-_METRIC_EXPERTS = {
-    "shape": [Expert("shape", 2.0, 0.3), Expert("shape", 6.0, 1.0)],
-    "size": [Expert("size", 3.0, 0.5)],
-    "face": [Expert("face", 3.0, 0.3), Expert("face", 10.0, 1.0)],
-    "deep": [Expert("deep", 3.0, 0.3), Expert("deep", 10.0, 1.0)],
-}
-_ELASTIC_EXPERT = Expert("shape", 7.0, 0.4)
 _MATCHED_CLASSES = 6
+# Elastic distances well below this all mean the same: as alike as two tracings of one valve.
+_ELASTIC_FLOOR = 0.05
 
 _FOLDS = 10
 _ENOUGH_HELD_OUT = 2000
@@ -185,10 +179,6 @@ class Identifier(ReferenceModel):
         profiles = elastic_profiles(queries.specimens)
         return self._shortlist.match(queries.features["shape"], profiles, classes)
 
-    def _evidence(self, queries: Described) -> list[tuple[str, ...]]:
-        offered = np.column_stack([queries.has(kind) for kind in self.evidence_])
-        return [tuple(itertools.compress(self.evidence_, row)) for row in offered]
-
     def _combinations(self) -> list[tuple[str, ...]]:
         """Every set of evidence that a specimen could bring. Each is calibrated by itself."""
         choices = [[True] if kind == "shape" else [True, False] for kind in self.evidence_]
@@ -197,8 +187,8 @@ class Identifier(ReferenceModel):
 
     def _experts(self, kinds: Sequence[str]) -> tuple[list[int], list[Expert]]:
         """The columns of `_costs` that rest on `kinds`, and their experts."""
-        experts = [expert for kind in self.evidence_ for expert in _METRIC_EXPERTS[kind]]
-        experts += [_ELASTIC_EXPERT] * ("shape" in self.evidence_)
+        experts = [expert for kind in self.evidence_ for expert in METRIC_EXPERTS[kind]]
+        experts += [ELASTIC_EXPERT] * ("shape" in self.evidence_)
         columns = [column for column, expert in enumerate(experts) if expert.evidence in kinds]
         return columns, [experts[column] for column in columns]
 
@@ -212,12 +202,12 @@ class Identifier(ReferenceModel):
         """Every expert's ``(n, classes)`` costs, stacked; NaN where evidence is missing."""
         blocks = []
         for kind in self.evidence_:
-            block = np.full((len(queries), len(self.classes_), len(_METRIC_EXPERTS[kind])), np.nan)
+            block = np.full((len(queries), len(self.classes_), len(METRIC_EXPERTS[kind])), np.nan)
             rows = queries.has(kind)
             if kind in metrics and rows.any():
-                block[rows] = metrics[kind].costs(queries.features[kind][rows])[
-                    ..., : block.shape[2]
-                ]
+                metric, fairness = metrics[kind], [each.fairness for each in METRIC_EXPERTS[kind]]
+                found = metric.costs(queries.features[kind][rows])[..., : len(fairness)]
+                block[rows] = found - np.outer(metric.scarcity, fairness)
             blocks.append(block)
         costs = np.concatenate(blocks, axis=2)
         if "shape" not in self.evidence_ or not metrics:
@@ -227,7 +217,8 @@ class Identifier(ReferenceModel):
         count = min(_MATCHED_CLASSES, np.count_nonzero(metrics["shape"].counts))
         likeliest = np.argsort(rough, axis=1, kind="stable")[:, :count]
         _, distances = shortlist.match(queries.features["shape"], profiles, likeliest)
-        matched = np.log(distances.min(axis=2) + 0.05)
+        matched = np.log(distances.min(axis=2) + _ELASTIC_FLOOR)
+        matched -= ELASTIC_EXPERT.fairness * metrics["shape"].scarcity[likeliest]
         # A class that is not worth matching is taken to match as badly as the worst that is.
         elastic = np.where(np.isfinite(rough), matched.max(axis=1, keepdims=True), np.nan)
         np.put_along_axis(elastic, likeliest, matched, axis=1)
@@ -240,7 +231,9 @@ class Identifier(ReferenceModel):
             rows = self._taught.has(kind) & (classes >= 0)
             if rows.any():
                 count = len(self.classes_)
-                metrics[kind] = Metric.learn(features[rows], classes[rows], count, _SETTINGS[kind])
+                metrics[kind] = Metric.learn(
+                    features[rows], classes[rows], count, METRIC_SETTINGS[kind]
+                )
         return metrics
 
     def _held_out_costs(self, fold: Integers, profiles: Profiles) -> Floats:

@@ -71,16 +71,15 @@ class Metric(NamedTuple):
         means = _remove_means(members)
         repeats = len(points) - np.count_nonzero(counts)
         stand_in = 0.1 * max(_FEW_REPEATS - repeats, 0)
-        degrees = repeats + stand_in
-        residuals = (
-            np.vstack([points, means * np.sqrt(stand_in / len(means))]) if stand_in else points
-        )
-        variance = np.einsum("ij,ij->j", residuals, residuals) / degrees
+        squares = np.einsum("ij,ij->j", points, points) + stand_in * total_variance
         least = settings.least_spread / tail
-        spread = np.sqrt(0.9 * variance + 0.1 * total_variance + least**2)
-        for scaled in (points, means, residuals)[: 3 if stand_in else 2]:
-            scaled /= spread
-        variances, axes = _principal_axes(residuals, degrees, 0.05 * settings.shrinkage)
+        spread = np.sqrt(0.9 * squares / (repeats + stand_in) + 0.1 * total_variance + least**2)
+        points /= spread
+        means /= spread
+        # Scaled so that only the strongest differences between classes are toned down.
+        between = means * np.sqrt(stand_in * min(2 / len(centre), 1 / len(means)))
+        residuals = np.vstack([points, between]) if stand_in else points
+        variances, axes = _principal_axes(residuals, repeats + stand_in, 0.05 * settings.shrinkage)
         axes *= np.sqrt(1 - np.sqrt(settings.shrinkage / (settings.shrinkage + variances)))[:, None]
 
         means = _whitened(means, axes)
@@ -101,6 +100,11 @@ class Metric(NamedTuple):
         """Move ``(n, d)`` features to where plain distances between specimens mean something."""
         points = (_tamed(features, self.median, self.tail) - self.centre) / self.spread
         return _whitened(points, self.axes)
+
+    @property
+    def scarcity(self) -> Floats:
+        """How much each class's costs grow because its mean rests on few references."""
+        return np.log1p(1 / np.maximum(self.counts, 1))
 
     def costs(self, features: Array) -> Floats:
         """Two log squared distances from each row to each class, as ``(n, classes, 2)``.

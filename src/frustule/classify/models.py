@@ -25,11 +25,15 @@ def make_model(
     from frustule.classify.descriptor_model import DescriptorModel
     from frustule.classify.identifier import Identifier
 
+    model: ReferenceModel
     if descriptor is None and classifier is None:
-        return Identifier(deep=deep, n_jobs=n_jobs)
-    if deep:
+        model = Identifier(deep=deep, n_jobs=n_jobs)
+    elif deep:
         raise FrustuleError("deep features go with the default model, not with a chosen descriptor")
-    return DescriptorModel(descriptor or "mcss", classifier or "bagged-c45", n_jobs=n_jobs)
+    else:
+        model = DescriptorModel(descriptor or "mcss", classifier or "bagged-c45", n_jobs=n_jobs)
+    model.describe([])  # A wrong name is better found before any picture is outlined.
+    return model
 
 
 def load_model(path: PathLike) -> ReferenceModel:

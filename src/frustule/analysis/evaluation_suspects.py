@@ -1,0 +1,82 @@
+"""References that deserve a second look: those that seem mislabelled, and those given twice."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from frustule._parallel import Progress
+from frustule._types import Array, Booleans
+from frustule.analysis.evaluation import cross_validate
+from frustule.classify.base import Inputs, ReferenceModel, labels_of
+from frustule.classify.described import Described
+from frustule.retrieval.gallery import Gallery
+
+# A label is doubted when the other references give it less than this, and one rival far more.
+_UNLIKELY = 0.05
+_LIKELY = 0.7
+# Twins are this much nearer than nearest neighbours usually are, or as near as rounding allows.
+_TWIN_SHARE = 0.2
+_ROUNDING = 1e-3
+_NEIGHBOURS = 4
+
+
+def likely_mislabelled(
+    model: ReferenceModel, X: Inputs, y: ArrayLike | None = None, progress: Progress | None = None
+) -> pd.DataFrame:
+    """Find the references that a model of all the others confidently gives another name.
+
+    Returns
+    -------
+    DataFrame
+        `specimen` (its index), `label`, `suggestion`, `probability` (of the suggestion) and
+        `label_probability`; the least probable label comes first.
+    """
+    answers = cross_validate(model, X, y, progress=progress).answers
+    doubted = (answers["label_probability"] < _UNLIKELY) & (answers["probability"] > _LIKELY)
+    columns = ["specimen", "label", "suggestion", "probability", "label_probability"]
+    return answers.loc[doubted, columns].sort_values("label_probability", ignore_index=True)
+
+
+def likely_duplicates(
+    described: Described, y: ArrayLike | None = None, n_jobs: int | None = None
+) -> pd.DataFrame:
+    """Find the references that repeat an earlier one, even turned, mirrored or rescaled.
+
+    Twins on both sides of a split make a model look better than it is. Their outlines must agree,
+    and so must their sizes and faces where `described` has those: all discs have one outline.
+
+    Returns
+    -------
+    DataFrame
+        `specimen`, `label`, `twin` (the index of the earlier one), `twin_label`, and the elastic
+        `distance` between them.
+    """
+    labels, specimens = labels_of(described, y), described.specimens
+    distances, neighbours = Gallery(specimens, n_jobs=n_jobs).query(specimens, _NEIGHBOURS)
+    rows = np.broadcast_to(np.arange(len(labels))[:, None], neighbours.shape)
+    others = rows != neighbours
+    rows, neighbours, distances = rows[others], neighbours[others], distances[others]
+    twins = _unusually_small(distances)
+    for kind in {"size", "face"} & set(described.features):
+        features = described.features[kind]
+        pairs = zip(rows, neighbours, strict=True)
+        gaps = np.array([np.abs(features[one] - features[other]).mean() for one, other in pairs])
+        twins &= np.isnan(gaps) | _unusually_small(gaps, 2 * _TWIN_SHARE)
+    later, earlier = np.maximum(rows, neighbours)[twins], np.minimum(rows, neighbours)[twins]
+    table = pd.DataFrame(
+        {
+            "specimen": later,
+            "label": labels[later],
+            "twin": earlier,
+            "twin_label": labels[earlier],
+            "distance": distances[twins],
+        }
+    )
+    return table.sort_values(["specimen", "twin"]).drop_duplicates("specimen", ignore_index=True)
+
+
+def _unusually_small(distances: Array, share: float = _TWIN_SHARE) -> Booleans:
+    distinct = distances[distances > _ROUNDING]
+    return distances <= max(_ROUNDING, share * np.median(distinct) if len(distinct) else 0)
