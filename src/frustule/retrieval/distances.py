@@ -74,7 +74,7 @@ def pairwise_distances(
         descriptor.set_params(mirror=False)
     first = descriptor.transform(X)
     second = first if Y is None else descriptor.transform(Y)
-    distances, compare = np.empty((len(first), len(second))), _comparison(method)
+    distances, compare = np.empty((len(first), len(second))), comparison(method)
 
     def fill(rows: slice) -> None:
         distances[rows] = compare(first[rows], second)
@@ -83,7 +83,8 @@ def pairwise_distances(
     return distances
 
 
-def _comparison(method: str) -> Callable[[Floats, Floats], Floats]:
+def comparison(method: str) -> Callable[[Floats, Floats], Floats]:
+    """The function that gives all distances between two matrices of that descriptor's rows."""
     if method == "mcss":
         from frustule.descriptors.mcss import mcss_distances
 

@@ -97,22 +97,17 @@ class Gallery:
     def add(self, X: Iterable[OutlineLike]) -> Self:
         """Append outlines. If one of them is faulty, the error names it and none is added."""
         outlines = X if isinstance(X, Iterator) else iter(as_batch(X))
-        staged: list[tuple[Box, Array]] = []
+        boxes: list[Box] = []
+        vectors: list[Array] = []
         while batch := list(itertools.islice(outlines, _BOX_SIZE)):
-            first = len(staged) * _BOX_SIZE
-            profiles = describe(pack(batch, first), mirror=self.mirror, n_jobs=self.n_jobs)
+            first = len(boxes) * _BOX_SIZE
+            vectors.append(signatures(self._describe(batch, first)).astype(np.float16))
             specimens = [item if isinstance(item, Specimen) else Specimen(item) for item in batch]
-            box = Box.of(specimens, rounded=len(self) + first >= FULL_PRECISION_LIMIT)
-            staged.append((box, signatures(profiles).astype(np.float16)))
-
-        # Box by box, so that an interrupted call leaves the shelf and the index in step.
-        for box, vectors in staged:
+            boxes.append(Box.of(specimens, rounded=len(self) + first >= FULL_PRECISION_LIMIT))
+        if boxes:
+            self._index.add(np.concatenate(vectors))
+            self._shelf = Shelf([*self._shelf.boxes, *boxes])
             self._profiles = self._graph = None
-            try:
-                self._index.add(vectors)
-            finally:
-                if len(self._index) > len(self):
-                    self._shelf = Shelf([*self._shelf.boxes, box])
         return self
 
     def query(

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 from usearch.index import Index
 
+from frustule._parallel import slices
 from frustule._types import Array, Bytes, Integers
 from frustule.retrieval.signatures import SIGNATURE_LENGTH
 
-_LEAST_BREADTH = 256
+# How many candidates a walk through the graph keeps. Searching is cheap beside matching.
+_BUILD_BREADTH = 96
+_SEARCH_BREADTH = 1024
 
 
 class SignatureIndex:
@@ -27,13 +30,15 @@ class SignatureIndex:
 
     def __init__(self, stored: Bytes | None = None) -> None:
         self._lock = threading.Lock()  # usearch keeps one scratch space for its one thread.
-        self._index = Index(ndim=SIGNATURE_LENGTH, metric="l2sq", dtype="f16", expansion_add=64)
+        self._index = Index(
+            ndim=SIGNATURE_LENGTH, metric="l2sq", dtype="f16", expansion_add=_BUILD_BREADTH
+        )
         if stored is not None:
             try:
                 self._index.load(stored.data)
             except RuntimeError as error:
                 raise ValueError("not a usearch index") from error
-        self._index.expansion_search = _LEAST_BREADTH
+        self._index.expansion_search = _SEARCH_BREADTH
 
     def __len__(self) -> int:
         return len(self._index)
@@ -47,9 +52,17 @@ class SignatureIndex:
             return np.frombuffer(self._index.save(), np.uint8)
 
     def add(self, signatures: Array) -> None:
-        """Append ``(n, SIGNATURE_LENGTH)`` signatures."""
+        """Append ``(n, SIGNATURE_LENGTH)`` signatures: all of them or, if interrupted, none."""
+        # Collections come sorted by taxon, and a graph built in that order is poorly connected.
+        order = np.random.default_rng(0).permutation(len(signatures))
         with self._lock:
-            self._index.add(len(self) + np.arange(len(signatures)), signatures, threads=1)
+            keys = len(self) + order
+            try:
+                for part in slices(len(order), 4096):
+                    self._index.add(keys[part], signatures[order[part]], threads=1)
+            except BaseException:
+                self._index.remove(keys)
+                raise
 
     def nearest(self, signatures: Array, count: int, *, exact: bool = False) -> Integers:
         """The numbers of each signature's `count` nearest, nearest first.

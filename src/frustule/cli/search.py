@@ -1,0 +1,131 @@
+"""``frustule search``: the outlines of a collection that are most like a query."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import zipfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from frustule.cli import shared
+from frustule.errors import FileError
+
+if TYPE_CHECKING:
+    from frustule.retrieval.gallery import Gallery
+    from frustule.specimen import Specimen
+
+
+def command(
+    query: Annotated[
+        list[Path],
+        typer.Argument(metavar="QUERY...", help="Pictures, outline files, or folders of them."),
+    ],
+    collection: Annotated[
+        list[Path],
+        typer.Option(
+            "--in",
+            metavar="INPUT_OR_GALLERY",
+            help="Where to search: pictures, outlines or a saved gallery. Repeat it to join them.",
+        ),
+    ],
+    count: Annotated[int, typer.Option("--count", "-k", min=1, help="Matches a query.")] = 10,
+    rerank: Annotated[
+        bool, typer.Option("--rerank", help="Follow chains of near neighbours in the collection.")
+    ] = False,
+    no_mirror: Annotated[
+        bool, typer.Option("--no-mirror", help="Tell a shape from its mirror image.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The sheet; by default a new matches.html."),
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Keep the gallery, to give to --in later.")
+    ] = None,
+    pixel_size: shared.PixelSize = None,
+    objects: shared.Objects = shared.ObjectChoice.MAIN,
+    encoding: shared.Encoding = None,
+    jobs: shared.Jobs = -1,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Rank a collection by likeness of shape to each query, and draw the nearest."""
+    from frustule.cli.outputs import refuse_to_replace_input, require_suffix
+    from frustule.io.atomic import atomic_write
+    from frustule.outline.rings import name_of
+    from frustule.plots.matches import matches_sheet
+
+    sheet = output or _unused_sheet_name()
+    require_suffix(sheet, [".html"])
+    if save is not None and save.resolve() == sheet.resolve():
+        raise FileError(save, "the gallery and the sheet need names of their own")
+    targets = [sheet] if save is None else [sheet, save]
+    for target in targets:
+        shared.refuse_to_overwrite(target, overwrite)
+
+    def read(paths: Sequence[Path]) -> list[Specimen]:
+        specimens = shared.read_inputs(
+            paths, pixel_size=pixel_size, objects=objects, encoding=encoding
+        )
+        for target in targets:
+            refuse_to_replace_input(target, specimens, *paths)
+        return specimens
+
+    queries = read(query)
+    gallery = _gather(collection, read, no_mirror, jobs)
+    with shared.progress_bar("Matching") as progress:
+        distances, indices = gallery.query(queries, count, rerank, progress=progress)
+
+    for number, specimen in enumerate(queries):
+        shared.say(f"Nearest to {name_of(specimen, number)}:")
+        rows = []
+        for rank, index in enumerate(indices[number]):
+            match, distance = gallery.specimens[index], distances[number, rank]
+            rows.append((rank + 1, name_of(match, index), match.label or "", f"{distance:.3g}"))
+        shared.print_table(("Rank", "Match", "Label", "Distance"), rows, left=3)
+
+    if save is not None:
+        gallery.save(save)
+        shared.say(f"Saved the gallery of {len(gallery):,} outlines to {save}")
+    page = matches_sheet(queries, gallery.specimens, distances, indices, reranked=rerank)
+    with atomic_write(sheet) as scratch:
+        scratch.write_text(page, encoding="utf-8")
+    shared.say(f"Wrote the sheet to {sheet}")
+
+
+def _unused_sheet_name() -> Path:
+    names = itertools.chain(["matches.html"], map("matches-{}.html".format, itertools.count(2)))
+    return next(path for path in map(Path, names) if not path.exists())
+
+
+def _gather(
+    paths: Sequence[Path],
+    read: Callable[[Sequence[Path]], list[Specimen]],
+    no_mirror: bool,
+    jobs: int,
+) -> Gallery:
+    """One gallery of all the saved galleries and other inputs in `paths`."""
+    from frustule.retrieval.gallery import Gallery
+
+    saved = [path for path in paths if _is_gallery(path)]
+    if saved:
+        gallery = Gallery.load(saved[0], n_jobs=jobs)
+    else:
+        gallery = Gallery(mirror=not no_mirror, n_jobs=jobs)
+    if no_mirror and gallery.mirror:
+        gallery = Gallery(iter(gallery.specimens), mirror=False, n_jobs=jobs)
+    for path in saved[1:]:
+        gallery.add(iter(Gallery.load(path).specimens))
+    if others := [path for path in paths if path not in saved]:
+        gallery.add(read(others))
+    return gallery
+
+
+def _is_gallery(path: Path) -> bool:
+    """Whether `path` is named as a gallery, or is one of frustule's files under another name."""
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as file:
+        return "frustule.json" in file.namelist()
+    return path.suffix == ".gallery"
