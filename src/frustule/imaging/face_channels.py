@@ -6,6 +6,7 @@ for end. Each function returns its maps as an array of shape ``(..., rows, colum
 
 from __future__ import annotations
 
+import math
 from functools import cache
 
 import cv2
@@ -26,8 +27,9 @@ _ENVELOPE = 2.2
 #: The striae per unit of size to which each level answers.
 DENSITIES = np.array(LEVELS) * CELLS_PER_UNIT / _PERIOD
 
-_HAT_LEVEL = 6
-_HAT_AREAS = (6, 24, 96, 384)
+#: The upper bounds of the classes of hat features, in pixels at `FINE_LEVEL`.
+HAT_AREAS = (6, 24, 96, 384)
+FINE_LEVEL = 6
 
 
 def pyramid(valve: PosedValve) -> dict[int, Floats32]:
@@ -59,7 +61,7 @@ def relief(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
     Amplitudes alone cannot tell a thin dark line from a thin bright one.
     """
     shape = valve.cover.shape
-    maps = [resized(valve.grey, shape)]
+    maps = [0.3 * resized(valve.grey, shape)]
     for level, blur in ((CELL, 1.2), (6, 1.2), (3, 1.2), (2, 1.6), (2, 3.2)):
         picture = pictures[level]
         detail = picture - cv2.GaussianBlur(picture, (0, 0), blur)
@@ -72,27 +74,57 @@ def relief(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
 
 def hat_heights(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
     """The height of the top-hat and the bottom-hat features, in classes of their area."""
-    picture = pictures[_HAT_LEVEL]
+    picture = pictures[FINE_LEVEL]
     detail = picture - cv2.blur(picture, (25, 25))
     levels = np.rint(127.5 + 127.5 * np.tanh(detail / 2)).astype(np.uint8)
     maps = []
     for image in (levels, 255 - levels):
         space = image_scale_space(image)
-        classes = np.searchsorted(_HAT_AREAS, space.area)
-        layers = pile_up(space, image, classes, len(_HAT_AREAS) + 1)
+        classes = np.searchsorted(HAT_AREAS, space.area)
+        layers = pile_up(space, image, classes, len(HAT_AREAS) + 1)
         maps.append(resized(layers[..., :-1], valve.cover.shape).transpose(2, 0, 1))
     return np.array(maps) / 64
 
 
-def places(valve: PosedValve) -> Floats32:
-    """How far each cell belongs to five zones from centre to pole, and five from axis to margin."""
-    return np.concatenate([zones(np.abs(valve.along) ** 0.7, 5), zones(np.abs(valve.across), 5)])
+def derivatives(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
+    """First and second derivatives at four levels, each of unit spread, on a grid finer than cells.
+
+    Unlike amplitudes they keep the phase, which tells round areolae from slits and ribs. Those that
+    a mirror would negate are given as magnitudes only.
+    """
+    size = pictures[FINE_LEVEL].shape[::-1]
+    inside = (cv2.resize(valve.cover, size) > 0).view(np.uint8)
+    maps = []
+    for level in (CELL, FINE_LEVEL, 3, 2):
+        for orders in ((1, 0), (0, 1), (1, 1), (2, 0), (0, 2)):
+            derivative = cv2.resize(cv2.Sobel(pictures[level], -1, *orders), size)
+            derivative /= max(cv2.meanStdDev(derivative, mask=inside)[1].item(), 1e-3)
+            maps += [np.abs(derivative), derivative] if 2 in orders else [np.abs(derivative)]
+    return np.array(maps)
+
+
+def places(along: Floats32, across: Floats32) -> Floats32:
+    """How far each point belongs to five zones from centre to pole, and five from axis to margin."""
+    return np.concatenate([zones(np.abs(along) ** 0.7, 5), zones(np.abs(across), 5)])
+
+
+def sides(valve: PosedValve) -> Floats32:
+    """Each cell's place towards the wider pole and towards the dorsal margin.
+
+    Both fade to zero as the outline becomes symmetric, where noise would choose the side.
+    """
+    sections = valve.sections
+    widths, midline = sections.high - sections.low, sections.high + sections.low
+    places = 2 * sections.stations / sections.length
+    taper = np.average(places, weights=widths)
+    bend = np.mean(midline * (1 - 3 * places**2)) / sections.width
+    return np.array([valve.along * math.tanh(30 * taper), valve.across * math.tanh(10 * bend)])
 
 
 def zones(positions: Floats32, count: int) -> Floats32:
     """Share positions from 0 to 1 between `count` evenly spaced, overlapping zones."""
-    centres = np.arange(count, dtype=np.float32)[:, None, None]
-    return np.maximum(0, 1 - np.abs(positions * (count - 1) - centres))
+    centres = np.arange(count, dtype=np.float32)
+    return np.maximum(0, 1 - np.abs(np.subtract.outer(centres, positions * (count - 1))))
 
 
 def _gabor_amplitudes(picture: Floats32) -> list[Floats32]:

@@ -37,6 +37,8 @@ _DENSITIES = 2 ** np.arange(0, 7, 1 / _STEPS_PER_OCTAVE)
 # A peak counts when it has this many times the power of its higher flank. The fewer striae a track
 # holds, the more easily chance or a central area makes one, and the more is asked.
 _LEAST_PROMINENCE, _CHANCE_PROMINENCE = 1.5, 20.0
+# Fainter ripples than these two allow are left by 8-bit levels and by the pixels of the margin.
+_ROUNDING_VARIANCE, _LEAST_POWER = 0.5, 0.05
 
 
 def count_striae(specimen: Specimen, sections: Sections, pixel_size: float) -> float | str:
@@ -93,11 +95,12 @@ def _spectrum(profiles: Floats32, samples_per_10um: float) -> Floats:
     slopes = np.diff(profiles)
     # Evened out over 2 µm, so that debris or the central nodule cannot outweigh faint striae.
     local = ndimage.uniform_filter1d(slopes**2, max(3, round(samples_per_10um / 5) | 1))
-    slopes /= np.sqrt(np.abs(local) + 0.2 * local.mean() + 1e-3)
+    slopes /= np.sqrt(np.abs(local) + 0.2 * local.mean() + _ROUNDING_VARIANCE)
     count = slopes.shape[1]
     taper = np.sin(np.pi * (np.arange(count) + 0.5) / count) ** 0.5
     size = fft.next_fast_len(4 * count, real=True)
-    power = (np.abs(fft.rfft(slopes * taper.astype(np.float32), size)) ** 2).mean(axis=0) / count
+    power = (np.abs(fft.rfft(slopes * taper.astype(np.float32), size)) ** 2).mean(axis=0)
+    power /= count * samples_per_10um
     # Read from the running sum, so that no narrow peak falls between two densities.
     edges = np.append(_DENSITIES, 2**7) / 2 ** (0.5 / _STEPS_PER_OCTAVE) * size / samples_per_10um
     sums = np.interp(edges, np.arange(len(power)) + 0.5, np.cumsum(power, dtype=np.float64))
@@ -116,7 +119,8 @@ def _peak_density(power: Floats, track_length: float) -> float | None:
         sought
         & (smooth == ndimage.maximum_filter1d(smooth, octave // 2 + 1))
         & (smooth > 0.25 * smooth.max(where=sought, initial=0))
-        & (smooth > (_LEAST_PROMINENCE + _CHANCE_PROMINENCE / stria_counts) * flanks + 0.01)
+        & (smooth > (_LEAST_PROMINENCE + _CHANCE_PROMINENCE / stria_counts) * flanks)
+        & (smooth * _DENSITIES > _LEAST_POWER)
     )
     if not peaks.size:
         return None

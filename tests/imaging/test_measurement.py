@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from frustule.errors import OutlineError
+from frustule.imaging.measurement import measure
+from frustule.specimen import Specimen
+from frustule.synthetic.fields import draw_reference
+from frustule.synthetic.valves import TAXA
+from tests.striped import striped_valve
+
+BAR = [(0, 0), (200, 0), (200, 20), (0, 20)]
+
+
+def test_a_bare_outline_is_measured_in_pixels():
+    bar = measure(BAR)
+    assert (bar.length, bar.width, bar.area, bar.perimeter) == pytest.approx((200, 20, 4000, 440))
+    assert (bar.unit, bar.diameter, bar.rectangularity) == ("px", None, pytest.approx(1))
+    assert (bar.striae_per_10um, bar.striae_note) == (None, "no picture")
+
+
+def test_pixel_size_and_aspect_give_micrometres():
+    bar = measure(Specimen(BAR, pixel_size=0.1, pixel_aspect=2))
+    assert (bar.length, bar.width, bar.area, bar.perimeter) == pytest.approx((20, 4, 80, 48))
+    assert bar.unit == "µm"
+
+
+def test_a_bad_outline_is_named():
+    with pytest.raises(OutlineError, match="line: .*no area"):
+        measure(Specimen([(0, 0), (1, 1), (2, 2)], id="line"))
+
+
+@pytest.mark.parametrize("density", [5, 9.5, 14, 23, 36])
+@pytest.mark.parametrize("pose", [{}, {"degrees": 57, "slant": 0.5, "central_area": 3}])
+def test_striae_are_counted_along_the_axis(density, pose):
+    valve = measure(striped_valve(density, pixel_size=0.08, noise=15, **pose))
+    assert valve.striae_per_10um == pytest.approx(density, rel=0.05 if pose else 0.02)
+    assert valve.striae_note is None
+
+
+@pytest.mark.parametrize(
+    "pixels", [{"pixel_size": 0.034}, {"pixel_size": 0.2}, {"pixel_aspect": 1.6}]
+)
+def test_striae_do_not_depend_on_the_pixels(pixels):
+    valve = striped_valve(12, degrees=70, **pixels)
+    assert measure(valve).striae_per_10um == pytest.approx(12, rel=0.03)
+
+
+def test_a_round_valve_has_a_diameter_and_striae_at_its_margin():
+    disc = measure(striped_valve(11, length=20, width=20, axial_area=0))
+    assert (disc.diameter, disc.length, disc.width) == pytest.approx((20, 20, 20), rel=0.001)
+    assert disc.rectangularity == pytest.approx(np.pi / 4, rel=0.001)
+    assert disc.striae_per_10um == pytest.approx(11, rel=0.03)
+
+
+def test_a_stria_that_shows_both_edges_counts_once():
+    valve = striped_valve(7, wave=lambda phase: np.cos(phase) + 0.8 * np.cos(2 * phase))
+    assert measure(valve).striae_per_10um == pytest.approx(7, rel=0.03)
+
+
+def test_drawn_taxa_give_their_true_density_or_none():
+    errors = []
+    for seed, taxon in enumerate(TAXA):
+        drawn = draw_reference(taxon, seed=seed, pixel_size=0.08, dic=seed % 2 == 1)
+        valve = drawn.valves[0].replace(image=drawn.pixels)
+        if density := measure(valve).striae_per_10um:
+            errors.append(density / float(valve.attributes["striae_per_10um"]) - 1)
+    assert len(errors) >= 0.75 * len(TAXA)
+    assert np.abs(errors).max() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("valve", "note"),
+    [
+        (striped_valve().replace(pixel_size=None), "no pixel size"),
+        (striped_valve(depth=0), "not resolved"),
+        (striped_valve(depth=0, noise=10), "not resolved"),
+        (striped_valve().replace(image=np.zeros((3, 3))), "not resolved"),
+        (striped_valve(22, pixel_size=0.3), "too few pixels"),  # These would alias to 11.
+        (striped_valve(pixel_size=2), "too few pixels"),
+    ],
+)
+def test_striae_that_cannot_be_counted_get_a_reason(valve, note):
+    found = measure(valve)
+    assert (found.striae_per_10um, found.striae_note) == (None, note)
