@@ -76,7 +76,7 @@ class CharacteristicProfile(OutlineTransformer):
 
     def _describe(self, rings: Rings) -> Floats:
         # Equal steps round the ellipse put more places near the poles, where taxa differ most.
-        angles = (np.arange(_PLACE_COUNT) + 0.5) / (_PLACE_COUNT + 1) * np.pi / 2
+        angles = (np.arange(_PLACE_COUNT) + 0.5) / (_PLACE_COUNT + 2) * np.pi / 2
         places = np.concatenate([np.sin(angles), -np.sin(angles)])
         margins = np.empty((len(rings), 2, len(places)))
         for index in range(len(rings)):

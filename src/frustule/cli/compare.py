@@ -1,0 +1,139 @@
+"""``frustule compare``: how the shapes of groups differ, as a report and tables."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from frustule.cli import shared
+from frustule.errors import FileError, FrustuleError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from frustule.analysis.comparison import Comparison
+    from frustule.specimen import Specimen
+
+
+def command(
+    inputs: shared.Inputs,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="A folder for the report and its tables, or the report's .html."
+        ),
+    ] = Path("comparison"),
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Group by this column, not by the label.")
+    ] = None,
+    mirror: Annotated[
+        bool, typer.Option(help="Let outlines be mirrored to fit; --no-mirror keeps handedness.")
+    ] = True,
+    pixel_size: shared.PixelSize = None,
+    objects: shared.Objects = shared.ObjectChoice.MAIN,
+    labels: shared.LabelSheet = None,
+    encoding: shared.Encoding = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the permutations and folds.")] = 0,
+    jobs: shared.Jobs = -1,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Compare the shapes of groups: a morphospace, tests, and where on the outline they differ."""
+    from frustule.analysis.comparison import Comparison
+    from frustule.analysis.comparison_tables import comparison_tables
+    from frustule.io.atomic import atomic_write
+    from frustule.io.tables import write_table
+    from frustule.plots.comparison import cautions, render_comparison
+
+    is_page = output.suffix.lower() in (".html", ".htm")
+    page = output if is_page else output / "report.html"
+    folder = output.with_name(f"{output.stem}-tables") if is_page else output
+    _check_output(folder, inputs)
+    shared.refuse_to_overwrite(page, overwrite)
+    specimens, notes = _whole_specimens(
+        shared.read_inputs(
+            inputs, pixel_size=pixel_size, objects=objects, encoding=encoding, labels=labels
+        )
+    )
+    groups = None if by is None else _column(specimens, by)
+    comparison = Comparison(specimens, groups, mirror=mirror, random_state=seed, n_jobs=jobs)
+
+    tables = {
+        folder / f"{name}.csv": table for name, table in comparison_tables(comparison).items()
+    }
+    sources = [path for path in (*inputs, labels) if path is not None and path.is_file()]
+    for path in tables:
+        shared.refuse_to_overwrite(path, overwrite)
+        if path.exists() and any(map(path.samefile, sources)):
+            raise FileError(path, "it is one of the inputs: write to another folder")
+    title = ", ".join(path.resolve().name for path in inputs[:3]) + ", …" * (len(inputs) > 3)
+    text = render_comparison(comparison, title, notes)
+    for path, table in tables.items():
+        write_table(table, path)
+    with atomic_write(page) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+    _print_summary(comparison)
+    for note in (*notes, *cautions(comparison)):
+        shared.complain("Note", note)
+    shared.say(f"Wrote {page}, and {len(tables)} tables in {folder}")
+
+
+def _check_output(folder: Path, inputs: list[Path]) -> None:
+    if folder.is_file():
+        raise FileError(folder, "it is a file, where a folder is needed for the tables")
+    for path in inputs:
+        if path.is_dir() and folder.resolve().is_relative_to(path.resolve()):
+            cause = f"it is inside {path}, where its tables would later be read as outlines"
+            raise FileError(folder, f"{cause}: choose a place outside it with -o")
+
+
+def _whole_specimens(specimens: list[Specimen]) -> tuple[list[Specimen], list[str]]:
+    """Skip outlines that are not the object's own shape, and note other doubts."""
+    from frustule.specimen import Flag
+
+    whole, notes = [], []
+    doubts: Counter[str] = Counter()
+    for specimen in specimens:
+        if Flag.FALLBACK in specimen.flags:
+            cause = "its picture could not be outlined well enough to compare shapes"
+            shared.skip(FileError(specimen.id or "specimen", cause))
+            notes.append(f"Left out {specimen.id}: {cause}.")
+        else:
+            whole.append(specimen)
+            doubts.update(specimen.flags)
+    if not whole:
+        raise FrustuleError("no outline is good enough to compare")
+    if doubts:
+        listed = ", ".join(f"{count} {flag}" for flag, count in sorted(doubts.items()))
+        notes.append(f"Some outlines are flagged ({listed}): specimens.csv says which.")
+    return whole, notes
+
+
+def _column(specimens: list[Specimen], name: str) -> list[str | None]:
+    if name.casefold() == "label":
+        return [specimen.label for specimen in specimens]
+    columns = {column.casefold(): column for each in specimens for column in each.attributes}
+    if name.casefold() not in columns:
+        known = ", ".join(["label", *columns.values()])
+        raise FrustuleError(f"--by {name}: the specimens have no such column, only {known}")
+    return [specimen.attributes.get(columns[name.casefold()]) or None for specimen in specimens]
+
+
+def _print_summary(comparison: Comparison) -> None:
+    def span(values: pd.Series) -> str:
+        return f"{values.min():.1f}-{values.max():.1f}" if values.count() else ""
+
+    shared.print_table(
+        ["group", "specimens", f"length ({comparison.unit})", f"width ({comparison.unit})"],
+        (
+            [group, len(table), span(table["length"]), span(table["width"])]
+            for group, table in comparison.measurements.groupby(comparison.groups)
+        ),
+    )
+    for test in comparison.tests.query("effect == 'group'").itertuples():
+        shared.say(f"Groups explain {test.explained:.1%} of {test.shape} shape (p = {test.p:.2g}).")
+    if best := comparison.discriminations.get("symmetric shape"):
+        shared.say(f"Symmetric shape names {best.accuracy:.1%} of held-out specimens rightly.")

@@ -1,0 +1,60 @@
+import pandas as pd
+import pytest
+
+import frustule
+from frustule.cli.app import main
+from frustule.synthetic.valves import TAXA, draw_outlines
+
+NAMES = ["=1+1 $\\nonsense$", "_<script>alert(1)</script>"]
+
+
+@pytest.fixture
+def outlines(tmp_path):
+    specimens = [
+        specimen.replace(label=NAMES[index // 8], attributes={"Lake": f"lake {index % 2}"})
+        for index, specimen in enumerate(draw_outlines(8, [TAXA[0], TAXA[5]]))
+    ]
+    frustule.write(specimens, tmp_path / "valves" / "outlines.csv")
+    return tmp_path / "valves"
+
+
+def test_writes_a_page_and_tables_in_which_names_stay_text(outlines, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["compare", "valves"]) == 0
+    assert "names 100.0% of held-out specimens" in capsys.readouterr().out
+    folder = tmp_path / "comparison"
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == 8
+    assert "<script" not in page
+    assert "_&lt;script&gt;" in page
+    assert set(pd.read_csv(folder / "specimens.csv")["group"]) == {f"'{NAMES[0]}", NAMES[1]}
+    assert {mean.id for mean in frustule.read(folder / "mean-shapes.csv")} == set(NAMES)
+
+    assert main(["compare", "valves"]) == 2
+    assert "--overwrite" in capsys.readouterr().err
+
+
+def test_groups_by_another_column_into_a_named_page(outlines, tmp_path):
+    assert main(["compare", str(outlines), "--by", "lake", "-o", str(tmp_path / "lakes.html")]) == 0
+    (pair,) = pd.read_csv(tmp_path / "lakes-tables" / "pairs.csv").itertuples()
+    assert (pair.first, pair.second, pair.stretches) == ("lake 0", "lake 1", 0)
+    assert (tmp_path / "lakes.html").exists()
+
+
+def test_an_unknown_column_lists_the_known_ones(outlines, tmp_path, capsys):
+    assert main(["compare", str(outlines), "--by", "site", "-o", str(tmp_path / "out")]) == 2
+    assert "only label, Lake" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_tables_are_not_written_among_the_inputs(outlines, capsys):
+    assert main(["compare", str(outlines), "-o", str(outlines / "out")]) == 2
+    assert "later be read as outlines" in capsys.readouterr().err
+
+
+def test_an_input_named_like_a_table_is_never_replaced(outlines, capsys):
+    source = (outlines / "outlines.csv").rename(outlines / "specimens.csv")
+    before = source.read_bytes()
+    assert main(["compare", str(source), "-o", str(outlines), "--overwrite"]) == 2
+    assert "one of the inputs" in capsys.readouterr().err
+    assert source.read_bytes() == before
