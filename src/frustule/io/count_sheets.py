@@ -14,12 +14,13 @@ import pandas as pd
 from frustule._types import PathLike
 from frustule.errors import FileError
 from frustule.io.cells import column_key, numbers
+from frustule.io.columns import find
 from frustule.io.tables import sheet_names
 from frustule.io.taxon_lists import (
     CODE_HEADINGS,
     SAMPLE_HEADINGS,
     TAXON_HEADINGS,
-    headings,
+    find_all,
     name_key,
     read_with_header,
 )
@@ -31,7 +32,7 @@ NOT_TAXA = (UNKNOWN, UNNAMED)
 #: What frustule's own layout adds to a sample's name, in the columns after the counts.
 DERIVED_COLUMNS = ("percent", "percent low", "percent high", "confirmed", "machine only")
 
-_AMOUNT_HEADINGS = ("count", "valves", "abundance")
+_LONG_HEADINGS = (SAMPLE_HEADINGS, TAXON_HEADINGS, ("count", "valves", "abundance"))
 _TOTALS = frozenset({"total", "totals", "sum", "grandtotal", "totalcount", "totalvalves"})
 _NEEDED = (
     "a column of taxa (taxon or species) and one for each sample; or the columns sample, taxon "
@@ -77,7 +78,7 @@ def read_count_sheet(
     if sheet is None and "sheet" in frame.attrs and len(names := sheet_names(path)) > 1:
         _log.info("Reading %r, of the sheets %s (see --sheet).", frame.attrs["sheet"], names)
     columns = list(frame.columns)
-    if all(headings(columns, each) for each in (SAMPLE_HEADINGS, TAXON_HEADINGS, _AMOUNT_HEADINGS)):
+    if find_all(columns, *_LONG_HEADINGS):
         table = _from_long(frame, path)
     elif column_key(columns[0]) in SAMPLE_HEADINGS:
         table = _from_darleq(frame, path)
@@ -103,7 +104,7 @@ def darleq_layout(table: CountTable) -> pd.DataFrame:
     counts = _plain_counts(table)
     details = [table.details.get(sample, {}) for sample in counts.columns]
     facts = list(dict.fromkeys(fact for each in details for fact in each))
-    site = (headings(facts, ("siteid", "site")) or ["SiteID"])[0]
+    site = find(facts, ("siteid", "site")) or "SiteID"
     sites = [each.get(site) or sample for each, sample in zip(details, counts.columns, strict=True)]
     rows: list[list[object]] = [[site, None, *sites]]
     rows += [
@@ -128,7 +129,7 @@ def _typed(text: str) -> object:
 
 
 def _is_header(row: list[str]) -> bool:
-    if sum(map(bool, row)) > 1 and headings(row, TAXON_HEADINGS):
+    if sum(map(bool, row)) > 1 and find(row, TAXON_HEADINGS):
         return True
     is_darleq = len(row) > 2 and column_key(row[0]) in SAMPLE_HEADINGS and not row[1]
     # R writes no heading over its row names.
@@ -137,8 +138,8 @@ def _is_header(row: list[str]) -> bool:
 
 def _from_wide(frame: pd.DataFrame, path: PathLike) -> CountTable:
     columns = list(frame.columns)
-    taxon = (headings(columns, TAXON_HEADINGS) or [""])[0]
-    code_columns = headings(columns, CODE_HEADINGS)
+    taxon = find(columns, TAXON_HEADINGS) or ""
+    code_columns = [column for column in columns if column_key(column) in CODE_HEADINGS]
     taxa = frame.iloc[:, columns.index(taxon)]
     derived = {f"{column} {name}" for column in columns for name in DERIVED_COLUMNS}
     not_samples = {taxon, *code_columns, *derived}
@@ -155,9 +156,7 @@ def _from_wide(frame: pd.DataFrame, path: PathLike) -> CountTable:
 
 
 def _from_darleq(frame: pd.DataFrame, path: PathLike) -> CountTable:
-    if frame.shape[1] < 3 or (
-        frame.columns[1] and not headings(frame.columns[1:2], TAXON_HEADINGS)
-    ):
+    if frame.shape[1] < 3 or (frame.columns[1] and not find(frame.columns[1:2], TAXON_HEADINGS)):
         raise FileError(path, f"it needs {_NEEDED}")
     in_header = (frame.iloc[:, 1] == "").cummin()
     header, body = frame[in_header], frame[~in_header]
@@ -176,10 +175,7 @@ def _from_darleq(frame: pd.DataFrame, path: PathLike) -> CountTable:
 
 
 def _from_long(frame: pd.DataFrame, path: PathLike) -> CountTable:
-    sample, taxon, amount = (
-        headings(frame.columns, each)[0]
-        for each in (SAMPLE_HEADINGS, TAXON_HEADINGS, _AMOUNT_HEADINGS)
-    )
+    sample, taxon, amount = find_all(frame.columns, *_LONG_HEADINGS)
     frame = frame[~frame[sample].map(column_key).isin(_TOTALS)]
     if (frame[sample] == "").any():
         raise FileError(path, f"row {(frame[sample] == '').idxmax()} names no sample")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import pandas as pd
 from frustule._types import PathLike
 from frustule.errors import FileError
 from frustule.io.cells import column_key, numbers
+from frustule.io.columns import find
 from frustule.io.links import as_written
 from frustule.io.tables import HeaderTest, NoHeaderError, read_table
 from frustule.io.text import tidy
@@ -79,8 +80,8 @@ def read_traits(
     """
     path = Path(path)
     frame = _read(path, "a column of taxa (taxon, species or name)", encoding, TAXON_HEADINGS)
-    keys = [frame[heading] for heading in headings(frame.columns, TAXON_HEADINGS)[:1]]
-    keys += [frame[heading] for heading in headings(frame.columns, CODE_HEADINGS)]
+    keys = [frame[find(frame.columns, TAXON_HEADINGS)]]
+    keys += [frame[column] for column in frame.columns if column_key(column) in CODE_HEADINGS]
     tables = []
     for name, columns in _trait_columns(path, list(frame.columns), index).items():
         values = numbers(frame[columns].replace("-", ""), path)
@@ -139,7 +140,7 @@ def read_sample_sheet(
     """
     wanted = (_FILE_HEADINGS, (column_key(column),) if column else SAMPLE_HEADINGS)
     frame = _read(path, f"columns file and {column or 'sample'}", encoding, *wanted)
-    file, sample = (headings(frame.columns, each)[0] for each in wanted)
+    file, sample = find_all(frame.columns, *wanted)
     others = [heading for heading in frame.columns if heading and heading not in (file, sample)]
     details = {
         name: {key: rows[key].iloc[0] for key in others if rows[key].nunique() == 1}
@@ -149,10 +150,10 @@ def read_sample_sheet(
     return {as_written(name).as_posix(): sample for name, sample in pairs.items()}, details
 
 
-def headings(columns: Iterable[str], wanted: Collection[str]) -> list[str]:
-    """The columns that go by one of the `wanted` headings, in the order of `wanted`."""
-    by_key = {column_key(column): column for column in reversed(list(columns))}
-    return [by_key[key] for key in wanted if key in by_key]
+def find_all(header: Iterable[str], *wanted: tuple[str, ...]) -> list[str]:
+    """One column for each group of headings in `wanted`; none at all if any is missing."""
+    found = [find(header, keys) for keys in wanted]
+    return [] if None in found else list(map(str, found))
 
 
 def read_with_header(
@@ -173,19 +174,19 @@ def read_with_header(
 
 
 def _read(
-    path: PathLike, needed: str, encoding: str | None, *wanted: Collection[str]
+    path: PathLike, needed: str, encoding: str | None, *wanted: tuple[str, ...]
 ) -> pd.DataFrame:
     def is_header(row: list[str]) -> bool:
-        return sum(map(bool, row)) > 1 and all(headings(row, each) for each in wanted)
+        return sum(map(bool, row)) > 1 and bool(find_all(row, *wanted))
 
     return read_with_header(path, is_header, needed, encoding)
 
 
 def _pairs(
-    path: PathLike, frame: pd.DataFrame, left: Collection[str], right: Collection[str]
+    path: PathLike, frame: pd.DataFrame, left: tuple[str, ...], right: tuple[str, ...]
 ) -> dict[str, str]:
     pairs: dict[str, str] = {}
-    columns = [headings(frame.columns, each)[0] for each in (left, right)]
+    columns = find_all(frame.columns, left, right)
     for row, key, value in frame[columns].itertuples():
         if key and value and pairs.setdefault(key, value) != value:
             cause = f"row {row} gives {value!r} for {key!r}, but an earlier row {pairs[key]!r}"
@@ -195,17 +196,17 @@ def _pairs(
 
 def _trait_columns(path: Path, columns: list[str], index: str | None) -> dict[str, list[str]]:
     """Map each index's name to its column of sensitivities and, if it has one, of weights."""
-    if index and (chosen := headings(columns, [column_key(index)])):
-        return {chosen[0]: chosen}
+    if index and (chosen := find(columns, (column_key(index),))):
+        return {chosen: [chosen]}
     found = {}
     for column in columns:
         if match := _SENSITIVITY.fullmatch(column):
             prefix = match[1] or ""
-            weights = headings(columns, [column_key(prefix) + end for end in _WEIGHT_ENDINGS])
+            weights = find(columns, tuple(column_key(prefix) + end for end in _WEIGHT_ENDINGS))
             if not weights:
                 raise FileError(path, f"{column!r} has no column of weights (v) to go with it")
             name = prefix or index or path.stem
-            found[name.upper() if _SCALE.fullmatch(name) else name] = [column, weights[0]]
+            found[name.upper() if _SCALE.fullmatch(name) else name] = [column, weights]
     if index:
         found = {name: each for name, each in found.items() if name_key(name) == name_key(index)}
     if not found:

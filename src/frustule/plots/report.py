@@ -66,6 +66,7 @@ class Report:
     plates: Mapping[str, Sequence[Shown]] = field(default_factory=dict)
     sizes: Sequence[SizeRange] = ()
     settings: Mapping[str, str] = field(default_factory=dict)
+    notice: str | None = None
     repeats: Sequence[str] = ()
     skipped: Sequence[tuple[str, str]] = ()
 

@@ -37,7 +37,8 @@ def valve_card(desk: Desk, run: Run, key: int) -> Card:
     field = row(run, "fields", valve["field"])
     tallied = tally(valve, load_rules(run))
     notes = [_NOTES[flag] for flag in valve["flags"].split() if flag in _NOTES]
-    if valve["status"] == Status.UNKNOWN and not valve["reviewed"]:
+    is_unknown = valve["machine_status"] == Status.UNKNOWN
+    if is_unknown and not valve["reviewed"]:
         notes.insert(0, "unlike any reference")
     if tallied.left_out:
         notes.append("not counted")
@@ -51,6 +52,7 @@ def valve_card(desk: Desk, run: Run, key: int) -> Card:
         "reviewed": tallied.confirmed,
         "answer": _answer(valve, tallied),
         "form": valve["form"],
+        "unknown": is_unknown,
         "suggestions": _suggestions(valve, desk.flora(run)),
     }
 
@@ -114,12 +116,12 @@ def valve_view(desk: Desk, key: int, pixel_size: float | None) -> Card:
     return _view(desk.upright(key), f"pictures/valve?id={key}", pixel_size)
 
 
-def reference_views(flora: Flora, taxon: str, nearest: tuple[int, ...] = ()) -> list[Card]:
-    """Some references of a taxon: those among `nearest` first."""
+def taxon_card(flora: Flora, taxon: str, nearest: tuple[int, ...] = ()) -> Card:
+    """A taxon with its size range and some of its references: those among `nearest` first."""
     indices = flora.indices.get(taxon, [])
     ranked = [index for index in nearest if flora.references[index].label == taxon]
     chosen = list(dict.fromkeys(ranked + indices[:_REFERENCES_SHOWN]))[:_REFERENCES_SHOWN]
-    return [
+    references = [
         _view(
             flora.upright(index),
             f"pictures/reference?model={flora.name}&index={index}",
@@ -128,6 +130,8 @@ def reference_views(flora: Flora, taxon: str, nearest: tuple[int, ...] = ()) -> 
         )
         for index in chosen
     ]
+    sizes = flora.sizes(taxon) if indices else ""
+    return {"taxon": taxon, "references": references, "sizes": sizes, "how_many": len(indices)}
 
 
 def _view(upright: Upright, picture: str, pixel_size: float | None, outlined: bool = True) -> Card:
@@ -152,12 +156,7 @@ def _suggestions(valve: sqlite3.Row, flora: Flora) -> list[Card]:
     matches = answer["references"] if valve["model"] == flora.name else []
     nearest = tuple(match["index"] for match in matches)
     return [
-        {
-            "taxon": taxon,
-            "probability": probability,
-            "references": reference_views(flora, taxon, nearest),
-            "sizes": flora.sizes(taxon),
-        }
+        {**taxon_card(flora, taxon, nearest), "probability": probability}
         for taxon, probability in zip(
             map(str, answer["names"]), answer["probabilities"], strict=True
         )
@@ -183,10 +182,11 @@ def _answer(valve: sqlite3.Row, tallied: Tallied) -> str:
 
 def _outline_card(valve: sqlite3.Row, tallied: Tallied) -> Card:
     caption = _answer(valve, tallied) + ("" if tallied.confirmed else "?")
+    outline = stored_outline(valve["outline"])
     return {
         "id": tallied.key,
-        "outline": _points(stored_outline(valve["outline"])),
-        "anchor": ((valve["x_min"] + valve["x_max"]) / 2, valve["y_max"]),
+        "outline": _points(outline),
+        "anchor": outline[outline[:, 1].argmax()].tolist(),
         "caption": "" if tallied.taxon == UNNAMED else caption,
         "look": "left-out" if tallied.left_out else "reviewed" if tallied.confirmed else "waiting",
     }

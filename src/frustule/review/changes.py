@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field, FiniteFloat
 from frustule._types import Array
 from frustule.analysis.counting_rules import CountingRules
 from frustule.errors import FrustuleError, OutlineError
-from frustule.imaging.crops import cut_out
+from frustule.imaging.crops import as_grey
+from frustule.imaging.segmentation import outline_from_hint, specimen_in
 from frustule.io.count_sheets import NOT_TAXA
 from frustule.io.taxon_lists import name_key
 from frustule.io.text import tidy
@@ -25,7 +26,7 @@ from frustule.runs import decisions
 from frustule.runs.count_settings import save_rules
 from frustule.runs.models import refresh_suggestions
 from frustule.runs.store import Form, Status
-from frustule.specimen import Flag, Specimen
+from frustule.specimen import Specimen
 
 Key = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -105,7 +106,7 @@ def add_outline(desk: AtDesk, outlining: Outlining) -> Card:
         field = row(run, "fields", outlining.field)
         pixels, origin = desk.pixels(field)
         points = np.subtract(outlining.points, origin)
-        outline = _traced if outlining.traced else _hinted
+        outline = _traced if outlining.traced else outline_from_hint
         specimen = _placed(outline(pixels, points, field["pixel_size"]), field, origin)
         seen = outlining.replaces
         replacing = None if seen is None else (seen.id, seen.revision)
@@ -145,24 +146,14 @@ def learn(desk: AtDesk) -> Card:
         return {"valves": learn_from_labels(run), "taxa": len(desk.flora(run).indices)}
 
 
-def _hinted(pixels: Array, points: Array, pixel_size: float | None) -> Specimen:
-    from frustule.imaging.segmentation import outline_from_hint  # It loads the networks.
-
-    return outline_from_hint(pixels, points, pixel_size)
-
-
 def _traced(pixels: Array, points: Array, pixel_size: float | None) -> Specimen:
     try:
-        even = resample(pack([points]), _TRACED_POINTS)
-        size = pixels.shape[1::-1]
-        outline = check_outline(np.clip(smooth(even, _TRACE_SMOOTHING)[0], 0, size))
+        smoothed = smooth(resample(pack([points]), _TRACED_POINTS), _TRACE_SMOOTHING)[0]
+        specimen = specimen_in(smoothed, as_grey(pixels), pixel_size)
+        check_outline(specimen)
     except OutlineError as error:
         raise FrustuleError(f"Trace once around the valve: {error.cause}") from error
-    edges = (Flag.CUT_LEFT, Flag.CUT_TOP, Flag.CUT_RIGHT, Flag.CUT_BOTTOM)
-    at_edge = [*(outline.min(axis=0) <= 0), *(outline.max(axis=0) >= size)]
-    image, origin = cut_out(pixels, outline)
-    flags = [edge for edge, is_cut in zip(edges, at_edge, strict=True) if is_cut]
-    return Specimen(outline, image=image, image_origin=origin, flags=flags)
+    return specimen
 
 
 def _placed(specimen: Specimen, field: sqlite3.Row, origin: tuple[int, int]) -> Specimen:

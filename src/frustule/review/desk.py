@@ -43,15 +43,14 @@ class Flora:
         self.sizes = functools.cache(self._sizes)
 
     def _sizes(self, taxon: str) -> str:
-        """The range of sizes among a taxon's references, in words."""
+        """The range of sizes among a taxon's calibrated references, in words."""
         indices = self.indices.get(taxon, [])
         calibrated = [self.references[i] for i in indices if self.references[i].pixel_size]
         bare = [each.replace(image=None) for each in calibrated[:_MOST_REFERENCES_MEASURED]]
-        how_many = f"{len(indices)} reference{'s' * (len(indices) != 1)}"
         if not bare:
-            return how_many
+            return ""
         lengths, widths = np.array([(size.length, size.width) for size in map(measure, bare)]).T
-        return f"{_span(lengths, 0)} × {_span(widths, 1)} µm · {how_many}"
+        return f"{_span(lengths, 0)} × {_span(widths, 1)} µm"
 
 
 def _span(values: Array, decimals: int) -> str:

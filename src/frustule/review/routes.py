@@ -48,6 +48,7 @@ def get_run(desk: AtDesk) -> Card:
         labels = run.query("SELECT DISTINCT label FROM objects WHERE label IS NOT NULL")
         return {
             "name": run.folder.resolve().name,
+            "notice": run.setting("notice"),
             "samples": list(desk.samples(run, afresh=True).fields),
             "taxa": sorted({*desk.flora(run).indices, *(label for (label,) in labels)}),
             "rules": dataclasses.asdict(load_rules(run)),
@@ -99,6 +100,12 @@ def get_valve(desk: AtDesk, id: Key) -> Card:
         return cards.valve_card(desk, run, id)
 
 
+@router.get("/api/taxon")
+def get_taxon(desk: AtDesk, name: str) -> Card:
+    with desk.open() as run:
+        return cards.taxon_card(desk.flora(run), name)
+
+
 @router.get("/api/first-names")
 def get_first_names(desk: AtDesk) -> list[Card]:
     with desk.open() as run:
@@ -125,7 +132,7 @@ def get_grid(
         return {
             "total": len(valves),
             "is_taxon": taxon not in NOT_TAXA,
-            "references": cards.reference_views(desk.flora(run), taxon),
+            "references": cards.taxon_card(desk.flora(run), taxon)["references"],
             "valves": [cards.tile_card(desk, run, each) for each in valves[offset:][:limit]],
         }
 

@@ -13,6 +13,9 @@ from frustule.specimen import Specimen
 
 CALIBRATION_ORIGIN = "calibrated in review"
 
+#: Whole valves in valve view, as a condition on ``objects``.
+IS_WHOLE = "flags NOT LIKE '%cut-%' AND form IN ('valve', 'frustule')"
+
 
 class ConflictError(FrustuleError):
     """The object has changed since the person saw it, perhaps in another tab."""
@@ -95,8 +98,8 @@ def calibrate(run: Run, field: int, pixel_size: float) -> None:
     """
     with run.transaction():
         run.query(
-            """UPDATE fields SET calibration = :size, pixel_size = :size, pixel_size_origin = :origin
-            WHERE key = :field""",
+            """UPDATE fields SET calibration = :size, pixel_size = :size,
+            pixel_size_origin = :origin WHERE key = :field""",
             {"size": pixel_size, "origin": CALIBRATION_ORIGIN, "field": field},
         )
         keys = [key for (key,) in run.query("SELECT key FROM objects WHERE field = ?", [field])]

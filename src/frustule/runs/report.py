@@ -12,14 +12,12 @@ from frustule.io.atomic import atomic_write
 from frustule.io.count_sheets import UNKNOWN
 from frustule.plots.report import Report, SampleFacts, Shown, SizeRange, render_report
 from frustule.runs.counting import RunCount, Tallied, count_run, shuffled
+from frustule.runs.decisions import IS_WHOLE
 from frustule.runs.objects import load_specimens
 from frustule.runs.store import Run
 
 #: A count of this many valves is shown whole; a larger one by a random choice of this size.
 MOST_PICTURES = 600
-
-#: Whole valves in valve view, as a condition on ``objects``.
-IS_WHOLE = "flags NOT LIKE '%cut-%' AND form IN ('valve', 'frustule')"
 
 _Valves = dict[str, dict[str, list[Tallied]]]
 
@@ -56,6 +54,7 @@ def gather_report(run: Run, count: RunCount) -> Report:
         plates=_plates(run, valves),
         sizes=_size_ranges(run, valves),
         settings=_settings(run, count),
+        notice=run.setting("notice"),
         repeats=[str(repeat) for repeat in count.samples.repeats],
         skipped=[(name, cause) for name, cause in skipped],
     )

@@ -33,7 +33,8 @@ function drawTaxa({ rows, valves }) {
 export function drawCount() {
   drawProgress(state.count);
   drawTaxa(state.count);
-  $("count-notes").replaceChildren(...state.count.notes.map((note) => html("p", {}, note)));
+  const notes = [...state.count.notes, state.run.notice];
+  $("count-notes").replaceChildren(...notes.map((note) => html("p", {}, note)));
 }
 
 const form = $("rules").querySelector("form");

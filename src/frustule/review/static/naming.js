@@ -59,9 +59,9 @@ function listMatches() {
   const counts = new Map(state.count.rows.map((row) => [row.taxon, row.count]));
   matches = state.run.taxa
     .map((taxon) => ({ taxon, closeness: closeness(taxon, typed), count: counts.get(taxon) ?? 0 }))
-    .filter((match) => match.closeness < Infinity)
-    .sort((a, b) => a.closeness - b.closeness || b.count - a.count || a.taxon.localeCompare(b.taxon))
-    .slice(0, MOST_MATCHES);
+    .sort((a, b) => a.closeness - b.closeness || b.count - a.count || a.taxon.localeCompare(b.taxon));
+  const furthest = matches[0]?.closeness < 2 ? 1 : 2;
+  matches = matches.filter((match) => match.closeness <= furthest).slice(0, MOST_MATCHES);
   if (typed && matches[0]?.closeness !== 0) matches.push({ taxon: typed, isNew: true });
   highlight(0);
 }
@@ -72,6 +72,7 @@ function highlight(index) {
     html("li", { role: "option", "aria-selected": position === highlighted, onmousedown: () => choose(match) },
       match.isNew && "New taxon: ", html("span", { class: "taxon" }, match.taxon))));
   showMatches(matches.length > 0);
+  state.view.preview?.(matches[highlighted]?.taxon);
 }
 
 function showMatches(isShown) {
@@ -88,6 +89,7 @@ $("name").oninput = $("name").onfocus = listMatches;
 $("name").onblur = () => {
   $("name").value = "";
   showMatches(false);
+  state.view.preview?.();
 };
 $("name").onkeydown = (event) => {
   const action = {

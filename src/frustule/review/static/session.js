@@ -3,6 +3,8 @@
 import { address, get, post } from "./api.js";
 import { $ } from "./elements.js";
 
+const SLOW_SAVE_MS = 1000;
+
 // Kept for the life of the tab, so that a reload returns to the same place and can still undo.
 export const memory = {
   get: (name) => JSON.parse(sessionStorage.getItem(address(name))),
@@ -26,15 +28,18 @@ export function showStatus(kind, text) {
 }
 
 let lastAction = Promise.resolve();
-let failures = 0;
+let interruptions = 0;
 
-/** Run actions one after another. A failure drops those queued behind it, which relied on it. */
+/**
+ * Run actions one after another. Those that wait behind a failure or a slow save are dropped:
+ * they were meant for what was on the screen then.
+ */
 export function act(action) {
-  const failuresBefore = failures;
+  const before = interruptions;
   lastAction = lastAction
-    .then(() => failures === failuresBefore && action())
+    .then(() => interruptions === before && action())
     .catch((error) => {
-      failures += 1;
+      interruptions += 1;
       showProblem(error);
     });
   return lastAction;
@@ -78,6 +83,7 @@ export async function refreshRun() {
 /** Send a change, and call it saved only once the server has committed it. */
 export async function save(name, body, description, busy = "Saving…") {
   showStatus("busy", busy);
+  const started = performance.now();
   changes += 1;
   try {
     const result = await post(name, body);
@@ -92,6 +98,7 @@ export async function save(name, body, description, busy = "Saving…") {
     await state.view.show().catch(() => {});
     throw error;
   } finally {
+    if (performance.now() - started > SLOW_SAVE_MS) interruptions += 1;
     changes += 1;
     // The next valve is drawn first; the count follows.
     clearTimeout(countTimer);

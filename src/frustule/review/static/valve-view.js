@@ -14,10 +14,13 @@ const MOST_SHRINKING = 2.5;
 
 let valve = null;
 let candidates = [];
+let previewed = null;
 let seen = [];
 const skipped = new Set();
 
 const waiting = () => state.count.queue.filter((id) => !skipped.has(id));
+
+const firstNames = async () => (await get("first-names")).map((name) => ({ ...name, look: "small" }));
 
 async function nextId() {
   if (!waiting().length) await refreshCount();
@@ -28,7 +31,7 @@ async function nextId() {
 async function display(id) {
   valve = id ? await fetchValve(id) : null;
   // With no model, the names given so far stand in for suggestions.
-  candidates = !valve ? [] : valve.suggestions.length ? valve.suggestions : await get("first-names");
+  candidates = !valve ? [] : valve.suggestions.length ? valve.suggestions : await firstNames();
   $("subject").hidden = $("candidates").hidden = $("naming").inert = !valve;
   $("finished").hidden = Boolean(valve);
   $("subject").dataset.id = valve?.id ?? "";
@@ -43,38 +46,39 @@ async function advance() {
   await display(await nextId());
 }
 
-function draw() {
+function draw(shown = candidates) {
   $("subject-facts").replaceChildren(
     measures(valve),
     tags(valve,
       valve.reviewed && html("span", { class: "calm" }, `✓ ${valve.answer}`),
       state.count.random_checks.includes(valve.id) && html("span", { class: "calm" }, "random check")),
     html("a", { class: "muted place", href: "#", onclick: openField, title: valve.field.name }, key("V"), ` ${valve.field.name}`));
-  const cards = candidates.map(card);
+  const cards = shown.map(card);
   $("candidates").replaceChildren(...cards);
   if (!cards.length) {
     $("candidates").append(advice("Name this valve",
       "There is no model yet. Press ", key("N"), " and type a name. The names you give appear here with a key each, ",
       "and “Learn from my labels” turns them into suggestions."));
   }
-  drawPictures(cards.map((element) => element.firstChild));
+  drawPictures(shown, cards.map((element) => element.firstChild));
 }
 
-function card({ taxon, probability, sizes }, index) {
+function card({ taxon, probability, sizes, how_many, look }, index) {
   const isSuggestion = probability != null;
-  return html("button", { class: `candidate ${isSuggestion ? "" : "small"}`, onclick: () => act(() => pick(index)) },
+  return html("button", { class: `candidate ${look ?? ""}`, onclick: () => act(() => valveView.decide(named(taxon))) },
     html("div", { class: "stage" }),
     html("div", { class: "caption" },
       html("div", { class: "name" },
-        html("span", { class: "taxon" }, taxon), key(isSuggestion && index === 0 ? "Enter" : String(index + 1))),
-      isSuggestion && html("div", { class: "chance" }, bar(probability), percent(probability)),
-      sizes && html("div", { class: "muted" }, sizes)));
+        html("span", { class: "taxon" }, taxon), look !== "wide" && key(isSuggestion && index === 0 ? "Enter" : String(index + 1))),
+      isSuggestion && html("div", { class: "chance" },
+        bar(probability), percent(probability) + (valve.unknown ? " if known" : "")),
+      how_many > 0 && html("div", { class: "muted" }, sizes, sizes && html("br", {}), plural(how_many, "reference"))));
 }
 
-function drawPictures(stages) {
+function drawPictures(taxa, stages) {
   const room = (stage) => [stage.clientWidth - PADDING, stage.clientHeight - PADDING];
   const subjectRoom = room($("subject-picture"));
-  const shown = candidates.flatMap(({ references }, index) => {
+  const shown = taxa.flatMap(({ references }, index) => {
     const [width, height] = room(stages[index]);
     return references.map((view) => ({ view, stage: stages[index], room: [width, height] }));
   });
@@ -132,6 +136,13 @@ export const valveView = {
   reset() {
     [valve, seen] = [null, []];
     skipped.clear();
+  },
+  /** While a name is being typed, its references take the place of the suggestions. */
+  async preview(taxon) {
+    if (taxon === previewed) return;
+    previewed = taxon;
+    const found = taxon && valve?.suggestions.length && (await get("taxon", { name: taxon }).catch(() => null));
+    if (valve && taxon === previewed) draw(found?.how_many ? [{ ...found, look: "wide" }] : candidates);
   },
   resize: () => valve && draw(),
   async decide(decision) {

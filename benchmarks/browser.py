@@ -1,0 +1,40 @@
+"""Starting the review page as a user does, and opening it in Chromium."""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+LAPTOP = {"width": 1366, "height": 700}
+
+
+def chromium_path() -> str | None:
+    """The system's Chromium or Chrome, if it has one."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[object]:
+    """Yield a headless browser."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_path())
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def review_server(*arguments: str | Path) -> Iterator[tuple[str, subprocess.Popen]]:
+    """Run ``frustule review``, and yield the address that it prints, and its process."""
+    command = [sys.executable, "-m", "frustule", "review", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        try:
+            addresses = (re.search(r"http://\S+", line) for line in process.stdout)
+            yield next(filter(None, addresses))[0], process
+        finally:
+            process.kill()

@@ -1,0 +1,52 @@
+import math
+
+import pandas as pd
+import pytest
+
+from frustule.analysis.count_exports import printable_indices
+from frustule.analysis.indices import diversity, index_table, weighted_index
+from frustule.io.count_sheets import CountTable
+from frustule.io.taxon_lists import TraitTable
+
+TRAITS = {"Navicula a": (5, 1), "Nitzschia b": (2, 3)}
+
+
+def test_the_worked_example():
+    index = weighted_index({"Navicula a": 200, "Nitzschia b": 100}, TRAITS)
+    assert index.mean == pytest.approx(3.2)
+    assert index.on_scale("IPS") == pytest.approx(11.45)
+    assert index.on_scale("TDI") == pytest.approx(55)
+    assert (index.share_used, index.unmatched) == (1, ())
+    assert diversity([200, 0, 100]) == pytest.approx((2, 0.6365, 0.9183, 1.8), abs=5e-5)
+
+
+def test_one_taxon_has_no_evenness_and_no_valves_have_no_diversity():
+    assert diversity([7]) == pytest.approx((1, 0, math.nan, 1), nan_ok=True)
+    assert diversity([0]) == pytest.approx((0, math.nan, math.nan, math.nan), nan_ok=True)
+
+
+def test_names_match_apart_from_capitals_and_spacing_but_never_by_likeness():
+    index = weighted_index({" navicula  A": 30, "Nitzschia b var. c": 60, "Nitschia b": 10}, TRAITS)
+    assert (index.mean, index.share_used) == (5, 0.3)
+    assert index.unmatched == ("Nitzschia b var. c", "Nitschia b")
+
+
+def test_a_code_outranks_a_name():
+    traits = {**TRAITS, "NA001": (1, 1)}
+    assert weighted_index({"Navicula a": 1}, traits, {"Navicula a": "NA001"}).mean == 1
+
+
+def test_no_match_is_undefined_and_never_zero():
+    table = CountTable(pd.DataFrame({"pond": {"Eunotia c": 9.0}}))
+    row = printable_indices(table, (TraitTable("IPS", "IPS", "ips.csv", TRAITS),)).iloc[0]
+    assert (row["IPS W"], row["IPS"]) == ("undefined", "undefined")
+    assert (row["IPS percent used"], row["IPS unmatched"]) == (0, "Eunotia c")
+
+
+def test_unknown_valves_are_no_taxon_but_lower_the_share_used():
+    counts = {"Navicula a": 200.0, "Nitzschia b": 100.0, "Unknown": 100.0}
+    traits = (TraitTable("TDI", "TDI", "tdi.csv", TRAITS),)
+    row = index_table(CountTable(pd.DataFrame({"pond": counts})), traits).iloc[0]
+    assert (row["valves"], row["richness"], row["TDI percent used"]) == (400, 2, 75)
+    assert (row["hill_n2"], row["TDI"]) == pytest.approx((1.8, 55))
+    assert "IPS" not in " ".join(row.index)
