@@ -16,6 +16,7 @@ from frustule._types import Array, Floats
 from frustule.errors import OutlineError
 
 _NO_ATTRIBUTES: Mapping[str, str] = MappingProxyType({})
+_PLAIN_FIELDS = {"id", "label", "source", "picture"}
 
 
 class Flag(StrEnum):
@@ -130,7 +131,11 @@ class Specimen:
 
         For readers of many outlines, which get such rings from `frustule.outline.rings`.
         """
-        return cls(_Ring(_read_only(ring)), **fields)
+        if not fields.keys() <= _PLAIN_FIELDS:
+            return cls(_Ring(_read_only(ring)), **fields)
+        specimen = object.__new__(cls)  # Nothing needs checking, and a table may hold a million.
+        vars(specimen).update(DEFAULT_FIELDS, outline=_read_only(ring), **fields)
+        return specimen
 
     @property
     def true_outline(self) -> Floats:
@@ -195,5 +200,9 @@ def _stored_ring(outline: ArrayLike, name: str) -> Floats:
 
 
 def _read_only(array: Array) -> Array:
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
+
+
+#: What each field holds unless it is given.
+DEFAULT_FIELDS = vars(Specimen([(0, 0), (1, 0), (0, 1)]))

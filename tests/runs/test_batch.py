@@ -154,9 +154,9 @@ def test_outline_files_may_share_ids_and_keep_their_labels(tmp_path, run):
 
 
 def test_a_second_command_is_turned_away(fields, run):
-    with Run(run, create=True) as first, first.exclusive():
-        with pytest.raises(FileError, match="another frustule command"):
-            process([fields], run)
+    turned_away = pytest.raises(FileError, match="another frustule command")
+    with Run(run, create=True) as first, first.exclusive(), turned_away:
+        process([fields], run)
     process([fields], run)
 
 
@@ -175,7 +175,7 @@ def test_a_full_disk_is_explained_and_loses_nothing(fields, run, tmp_path, monke
     Run(run, create=True).close()
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", connect_to_small_disk)
-        with pytest.raises(FileError, match="disk is full. All that was saved before is kept"):
+        with pytest.raises(FileError, match=r"disk is full\. All that was saved before is kept"):
             process([fields], run)
     assert 0 < saved_fields(run) < 6
     process([fields], run)

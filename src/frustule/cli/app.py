@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -48,9 +47,8 @@ def _build_app() -> typer.Typer:
     app.callback()(_options)
     for panel, names in COMMANDS.items():
         for name in names:
-            if importlib.util.find_spec(f"frustule.cli.{name}"):
-                command = importlib.import_module(f"frustule.cli.{name}").command
-                app.command(name, rich_help_panel=panel)(command)
+            command = importlib.import_module(f"frustule.cli.{name}").command
+            app.command(name, rich_help_panel=panel)(command)
     return app
 
 

@@ -1,5 +1,6 @@
 from .adaptive_mcss import AdaptiveMCSS as AdaptiveMCSS
 from .catalog import make_descriptor as make_descriptor
+from .contour_statistics import ContourStatistics as ContourStatistics
 from .css import CurvatureScaleSpace as CurvatureScaleSpace
 from .css import css_distances as css_distances
 from .filter_banks import GaborFeatures as GaborFeatures

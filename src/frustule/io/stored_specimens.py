@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from frustule._types import Array
-from frustule.specimen import Specimen
-
-_BLANK = vars(Specimen([(0, 0), (1, 0), (0, 1)]))
+from frustule.specimen import DEFAULT_FIELDS, Specimen
 
 
 def specimen_fields(specimen: Specimen) -> dict[str, Any]:
@@ -19,7 +17,7 @@ def specimen_fields(specimen: Specimen) -> dict[str, Any]:
     fields = {
         name: value
         for name, value in vars(specimen).items()
-        if name not in ("outline", "image") and value != _BLANK[name]
+        if name not in ("outline", "image") and value != DEFAULT_FIELDS[name]
     }
     for name, plain in (("flags", sorted), ("attributes", dict)):
         if name in fields:

@@ -12,7 +12,7 @@ from frustule import api
 from frustule._parallel import slices
 from frustule.imaging.measurement import Measurements
 from frustule.io.tables import write_table
-from frustule.runs.counting import write_counts
+from frustule.runs.counting import count_run, write_counts
 from frustule.runs.objects import load_specimens
 from frustule.runs.report import write_report
 from frustule.runs.store import Run
@@ -43,8 +43,9 @@ def write_exports(run: Run) -> None:
     """Write specimens.csv, outlines.geojson, counts.csv and report.html into the run's folder."""
     write_table(specimen_tables(run), run.folder / "specimens.csv")
     api.write(_named_outlines(run), run.folder / "outlines.geojson")
-    write_counts(run)
-    write_report(run)
+    count = count_run(run)
+    write_counts(run, count)
+    write_report(run, count)
 
 
 def specimen_tables(run: Run) -> Iterator[pd.DataFrame]:

@@ -123,8 +123,8 @@ def rescale_objects(
             columns = {**_measured(rescaled), "key": key}
             run.query("UPDATE specimens SET details = :details WHERE object = :key", columns)
             run.query(
-                """UPDATE objects SET measurements = :measurements, model = iif(reviewed, model, NULL)
-                WHERE key = :key""",
+                """UPDATE objects SET measurements = :measurements,
+                model = iif(reviewed, model, NULL) WHERE key = :key""",
                 columns,
             )
 

@@ -64,7 +64,7 @@ def _add_listed(run: Run, field: int, records: list[Record]) -> None:
     """Outlines from a file of them may all lie in one place: only ids tell them apart."""
     ids_in_file = """SELECT json_extract(details, '$.id'), key
         FROM objects JOIN specimens ON object = key WHERE field = ?"""
-    kept = {id: key for id, key in run.query(ids_in_file, [field])}
+    kept = {row[0]: row[1] for row in run.query(ids_in_file, [field])}
     for record in records:
         if record["id"] in kept:
             details = json.loads(record["details"])
