@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import frustule
-from frustule.cli import shared
+from frustule.cli import outputs, shared
 
 
 def command(
@@ -26,7 +26,6 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Write the outlines of pictures or outline files in another format."""
-    from frustule.errors import FileError
     from frustule.io.formats import writer_for
 
     writer_for(output)  # A wrong suffix is better found before the pictures are outlined.
@@ -34,8 +33,6 @@ def command(
     specimens = shared.read_inputs(
         inputs, pixel_size=pixel_size, objects=objects, encoding=encoding, labels=labels
     )
-    sources = {Path(specimen.source) for specimen in specimens if specimen.source}
-    if output.exists() and any(map(output.samefile, sources)):
-        raise FileError(output, "it is one of the inputs: write to another name or folder")
+    outputs.refuse_to_replace_input(output, specimens, labels)
     frustule.write(specimens, output)
     shared.say(f"Wrote {len(specimens):,} outline(s) to {output}")

@@ -18,6 +18,7 @@ LEAST_AREA = 9
 RIVAL_SHARE = 0.5
 
 _JPEG_BLOCK = 8
+_SHADE = 10
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _EDGES = (Flag.CUT_TOP, Flag.CUT_BOTTOM, Flag.CUT_LEFT, Flag.CUT_RIGHT)
 
@@ -61,8 +62,8 @@ def find_regions(pixels: Array) -> Array | None:
     objects: Booleans = codes != background
     values = codes[objects]
     if not values.size or (values == values[0]).all():
-        return objects if 2 * _border(objects).sum() <= _border(objects).size else ~objects
-    if _is_piecewise_flat(codes, objects):
+        return _enclosed_side(objects)
+    if _is_piecewise_flat(codes, objects) and not _is_black_and_white(pixels, background):
         numbered = np.zeros(codes.shape, np.int32)
         numbered[objects] = values if background == 0 else np.unique_inverse(values)[1] + 1
         return numbered
@@ -171,6 +172,13 @@ def _border(image: Array) -> Array:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
+def _enclosed_side(mask: Booleans) -> Booleans:
+    """A mask or its inverse: the background has all four corners, or else most of the frame."""
+    corners = mask[[0, 0, -1, -1], [0, -1, 0, -1]]
+    is_background = corners[0] if corners.all() == corners.any() else _border(mask).mean() > 0.5
+    return ~mask if is_background else mask
+
+
 def _background(codes: Array) -> float:
     """Zero by custom, unless something else has nearly all of the frame."""
     border = _border(codes)
@@ -192,6 +200,16 @@ def _is_piecewise_flat(codes: Array, objects: Booleans) -> bool:
     return bool(solid.size > objects.sum() / 4 and solid.min() < solid.max() and whole_numbers)
 
 
+def _is_black_and_white(pixels: Array, background: float) -> bool:
+    """Whether the tones are only shades of black and white, as a retouched silhouette has."""
+    is_dark = pixels <= _SHADE
+    if pixels.dtype != np.uint8 or not (is_dark | (pixels >= 255 - _SHADE)).all():
+        return False
+    if pixels.ndim == 3 and (is_dark != is_dark[..., :1]).any():
+        return False
+    return background != 0 or not pixels[is_dark].any()  # 1, 2 and 3 on 0 are labels.
+
+
 def _soft_silhouette(grey: Array) -> Booleans | None:
     """Threshold a picture of two flat tones whose edges are smoothed, or ring as JPEG's do."""
     light: Booleans = grey > (grey.min() + grey.max()) / 2
@@ -204,8 +222,8 @@ def _soft_silhouette(grey: Array) -> Booleans | None:
     off_edge = edges == 0
     far = cv2.dilate(edges, _NEIGHBOURS, iterations=_JPEG_BLOCK) == 0
     for side in (light & off_edge, ~light & off_edge):
-        if not side.any() or np.mean(error[side] > 0.1) > 0.03:
+        if not side.any() or (np.quantile(error[side], (0.5, 0.97)) > (0.02, 0.1)).any():
             return None
     if (error[far] > 0.02).sum() > 0.002 * far.sum():
         return None
-    return ~light if _border(light).mean() > 0.5 else light
+    return _enclosed_side(light)

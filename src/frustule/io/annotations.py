@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,19 @@ from frustule.specimen import Specimen
 logger = logging.getLogger(__name__)
 
 
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Nothing made here is a cycle, and looking for some takes a third of a large table's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_no_garbage_collection()
 def read_annotations(
     source: Input, pixel_size: float | None, encoding: str | None, on_skip: SkipHandler | None
 ) -> list[Specimen]:

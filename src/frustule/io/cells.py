@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from frustule._types import Floats, PathLike
+from frustule._types import Array, Floats, Integers, PathLike
 from frustule.errors import FileError
 
 #: Cells that stand for "no number here".
@@ -40,6 +40,11 @@ def column_unit(name: str) -> str:
     return match[2] if match else ""
 
 
+def run_starts(values: Array) -> Integers:
+    """Where each run of equal values starts."""
+    return np.append(0, np.flatnonzero(values[1:] != values[:-1]) + 1)[: len(values)]
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of the first number that shows it beyond doubt.
 
@@ -66,7 +71,8 @@ def numbers(cells: pd.DataFrame | pd.Series, path: PathLike, *, strict: bool = T
     """
     frame = pd.DataFrame(cells)
     if all(dtype.kind == "f" for dtype in frame.dtypes):
-        return np.array(cells, dtype=np.float64, order="C")
+        stacked = np.column_stack([column.to_numpy() for _, column in frame.items()])
+        return stacked.reshape(cells.shape)
     codes, distinct = pd.factorize(frame.astype(str).to_numpy(object).ravel())
     texts = [_plain(text) for text in distinct]
     mark = decimal_mark(texts) or _likely_mark(texts, cells.attrs.get("separator"), path)

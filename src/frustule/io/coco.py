@@ -10,6 +10,7 @@ from frustule._types import Integers
 from frustule.io import limits
 from frustule.io.contents import Contents
 from frustule.io.properties import specimen_fields
+from frustule.io.text import tidy
 from frustule.outline.geometry import area
 
 
@@ -27,15 +28,15 @@ def read_document(document: Any, contents: Contents) -> None:
     """Take one outline for each annotation; its category is the label."""
     if isinstance(document, list):
         document = {"annotations": document}
-    pictures = {str(picture["id"]): picture for picture in document.get("images") or []}
-    names = {str(entry["id"]): entry.get("name") for entry in document.get("categories") or []}
+    pictures = {tidy(picture["id"]): picture for picture in document.get("images") or []}
+    names = {tidy(entry["id"]): entry.get("name") for entry in document.get("categories") or []}
     for number, annotation in enumerate(document["annotations"], 1):
         with contents.item(f"annotation {number}"):
-            picture = pictures.get(str(annotation.get("image_id")), {})
+            picture = pictures.get(tidy(annotation.get("image_id")), {})
             category = annotation.get("category_id")
             named = {
                 "id": annotation.get("id"),
-                "label": names.get(str(category), category),
+                "label": names.get(tidy(category), category),
                 "picture": picture.get("file_name"),
                 "picture_height": picture.get("height"),
                 "image_id": annotation.get("image_id"),
@@ -56,7 +57,9 @@ def _add_annotation(annotation: dict[str, Any], fields: dict[str, Any], contents
     else:
         polygons = segmentation if isinstance(segmentation[0], list) else [segmentation]
         parts = [np.array(polygon, dtype=np.float64).reshape(-1, 2) for polygon in polygons]
-        contents.add_largest(max(parts, key=lambda part: abs(area(part))), len(parts), **fields)
+        with np.errstate(all="ignore"):  # The outline checks name what is not finite.
+            largest = max(parts, key=lambda part: abs(area(part)))
+        contents.add_largest(largest, len(parts), **fields)
 
 
 def _add_run_lengths(encoded: dict[str, Any], fields: dict[str, Any], contents: Contents) -> None:

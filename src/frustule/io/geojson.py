@@ -81,7 +81,7 @@ def _fields(feature: dict[str, Any]) -> dict[str, Any]:
 
 def write_geojson(specimens: Iterable[Specimen], path: Path) -> None:
     """Write a feature a line, as QuPath annotations with the label as their class."""
-    list_properties = PropertyWriter(path, _QUPATH_FIELDS)
+    list_properties = PropertyWriter(path, (*_QUPATH_FIELDS, "class"))
     with atomic_write(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         file.write('{"type": "FeatureCollection", "features": [')
         for index, specimen in enumerate(specimens):

@@ -13,16 +13,17 @@ import pandas as pd
 from frustule._types import Array, Floats, Integers
 from frustule.errors import FileError
 from frustule.io import columns
-from frustule.io.cells import MISSING, column_key, column_unit, not_a_number, numbers
+from frustule.io.cells import MISSING, column_key, column_unit, not_a_number, numbers, run_starts
 from frustule.io.contents import Contents, StrayFileError
 from frustule.io.links import pictures_near
 from frustule.io.properties import PropertyWriter
-from frustule.io.tables import NoHeaderError, read_table, write_table
+from frustule.io.tables import WORKBOOK_SUFFIXES, NoHeaderError, read_table, write_table
 from frustule.io.text import microns_per
-from frustule.io.xy_text import add_curve, is_point, read_xy_text
+from frustule.io.xy_text import add_curve, holds_bare_points, read_xy_text
 from frustule.specimen import Specimen
 
 _NUMBERED = re.compile(r"([xy])(\d+)|(\d+)([xy])")
+_DIGITS = re.compile(r"[-+\d.,eE]+")
 _ROWS_IN_A_BATCH = 200_000
 
 
@@ -31,7 +32,7 @@ def read_outline_table(path: Path, encoding: str | None = None) -> Contents:
     try:
         frame = read_table(path, is_header=_is_header, numeric_columns=_numeric, encoding=encoding)
     except NoHeaderError as error:
-        if is_point(error.first_row) and path.suffix.lower() in (".txt", ".csv", ".tsv", ".xy"):
+        if path.suffix.lower() not in WORKBOOK_SUFFIXES and holds_bare_points(path, encoding):
             return read_xy_text(path, encoding)
         raise StrayFileError(
             path, f"is not a table of outlines (x, y or x1, y1, x2, ...): {error.cause}"
@@ -86,7 +87,7 @@ def _numeric(header: list[str], rows: list[list[str]]) -> list[int]:
         position
         for position, cells in enumerate(zip(*rows, strict=False))
         if position < len(header) and position not in positions and header[position] not in named
-        if len(set(cells)) == len(cells) and all(is_point([cell, "0"]) for cell in cells)
+        if len(set(cells)) == len(cells) and all(map(_DIGITS.fullmatch, cells))
     ]
 
 
@@ -151,9 +152,10 @@ def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Conten
             faults |= dict.fromkeys(np.flatnonzero(varies), "its rows have different labels")
     for index in repeated:
         faults[index] = "its rows stand in several places; give each outline an id of its own"
-    for point in np.flatnonzero(np.isnan(points[:, 0] + points[:, 1]))[::-1]:
-        row, column = point if rows is None else rows[point], int(not np.isnan(points[point, 0]))
-        faults[np.searchsorted(starts, point, "right") - 1] = not_a_number(coordinates, row, column)
+    gaps, axes = np.divmod(np.flatnonzero(np.isnan(points)), 2)
+    for index, first in zip(*np.unique(starts.searchsorted(gaps, "right") - 1, True), strict=True):
+        row = gaps[first] if rows is None else rows[gaps[first]]
+        faults[index] = not_a_number(coordinates, row, axes[first])
 
     first_rows = others.index[starts if rows is None else rows[starts]]
     table = pd.DataFrame(shared, index=first_rows, dtype=object)
@@ -177,10 +179,6 @@ def _codes(cells: pd.Series) -> Array:
     return np.where(codes == cells.cat.categories.get_indexer([""])[0], -1, codes)
 
 
-def _run_starts(keys: Array) -> Integers:
-    return np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
-
-
 def _filled_down(codes: Array) -> Array:
     if codes.min() >= 0:
         return codes
@@ -189,7 +187,7 @@ def _filled_down(codes: Array) -> Array:
 
 def _column_like_an_id(codes: dict[str, Array]) -> str | None:
     """With no column that is called an id: the one that cuts the rows into the most outlines."""
-    runs = {name: len(_run_starts(column)) for name, column in codes.items()}
+    runs = {name: len(run_starts(column)) for name, column in codes.items()}
     likely = [name for name, count in runs.items() if 1 < count <= len(codes[name]) / 3]
     return max(likely, key=runs.__getitem__, default=None)
 
@@ -203,7 +201,7 @@ def _specimen_keys(codes: dict[str, Array], id_column: str) -> Array:
     # Ids often start again in each picture or sample, and sometimes under each label.
     scopes = [name for name in codes if column_key(name) in columns.PICTURE + columns.SAMPLE]
     label_column = columns.find(codes, columns.LABEL)
-    firsts = keys[_run_starts(keys)]
+    firsts = keys[run_starts(keys)]
     if label_column and len(pd.unique(firsts)) < len(firsts):
         scopes.append(label_column)
     for name in scopes:
@@ -218,7 +216,7 @@ def _gather(keys: Array, order: Floats | None) -> tuple[Integers | None, Integer
     Returns the rows (``None`` if they need no moving), where each specimen starts among them,
     and which specimens look like several outlines under one id.
     """
-    starts = _run_starts(keys)
+    starts = run_starts(keys)
     is_scattered = len(pd.unique(keys[starts])) < len(starts)
     if order is not None and np.isnan(order).any():
         order = None
@@ -233,7 +231,7 @@ def _gather(keys: Array, order: Floats | None) -> tuple[Integers | None, Integer
         # Rows that take turns, one from each specimen, are a wide table that was melted.
         take_turns = len(starts) > len(keys) / 2
         repeated = np.flatnonzero((np.bincount(specimens[starts]) > 1) & (not take_turns))
-    return rows, _run_starts(specimens[rows]), repeated.tolist()
+    return rows, run_starts(specimens[rows]), repeated.tolist()
 
 
 def _shared_code(codes: Array, starts: Integers) -> tuple[Array, Array]:

@@ -161,7 +161,8 @@ def _apply_transparency(pixels: Array, opaque: Array) -> tuple[Array, Array | No
     frame = np.concatenate([opaque[0], opaque[-1], opaque[:, 0], opaque[:, -1]])
     if frame.mean() >= 0.5:
         filled[~opaque] = np.median(pixels[opaque], axis=0)
-        return filled, find_regions(filled), False
+        regions = find_regions(filled)
+        return filled, regions if regions is None or regions.any() else ~opaque, False
     filled[~opaque] = 0
     regions = find_regions(filled)
     if regions is not None and regions.dtype != bool:
@@ -202,6 +203,10 @@ def _read_with_pillow(path: Path, data: bytes | None = None) -> Picture:
         limits.check_limit(path, image.width * image.height, limits.MOST_PIXELS, "pixels")
         if image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False):
             logger.warning("%s: only the first frame of the animation is read", path)
+        if image.format == "PNG" and image.tile[0][3] in ("RGB;16B", "RGBA;16B"):
+            import imagecodecs  # Pillow would keep only the upper eight bits.
+
+            return as_picture(imagecodecs.png_decode(data or path.read_bytes()))
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "P":
             palette = np.reshape(image.getpalette() or [], (-1, 3))
@@ -242,13 +247,11 @@ def _read_tiff(path: Path) -> Picture:
         if page.photometric.name in ("SEPARATED", "CIELAB"):
             return _read_with_pillow(path)
         _check_whole(tiff, parts, path)
-        stack = np.stack([part.asarray(maxworkers=1) for part in parts]) if parts[1:] else None
-        pixels = _one_plane(
-            series.asarray(maxworkers=1) if stack is None else stack,
-            series.axes if stack is None else f"Z{series.axes}",
-            page,
-            path,
-        )
+        stacks = [part.asarray(maxworkers=1) for part in parts]
+        axes = f"Z{series.axes}"
+        if (tiff.imagej_metadata or {}).get("mode") == "grayscale":
+            axes = axes.replace("C", "Z")  # Planes that were saved without saying what they are.
+        pixels = _one_plane(np.stack(stacks) if parts[1:] else stacks[0][None], axes, page, path)
         calibration = tiff_calibration(tiff)
         orientation = int(page.tags.valueof("Orientation") or 1)
         # In ImageJ and OME files a colour map is a way of showing the values, not their meaning.

@@ -19,7 +19,7 @@ from frustule._types import PathLike
 from frustule.errors import FileError, FrustuleError
 from frustule.io import limits
 from frustule.io.atomic import atomic_write
-from frustule.io.cells import MISSING, decimal_mark
+from frustule.io.cells import MISSING, decimal_mark, run_starts
 from frustule.io.text import DEFAULT_ENCODING, reading, tidy
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -30,6 +30,7 @@ HeaderTest = Callable[[list[str]], bool]
 ColumnPicker = Callable[[list[str], list[list[str]]], list[int]]
 Frames = pd.DataFrame | Iterable[pd.DataFrame]
 
+_PLAIN = re.compile(r"[!-&(-~]+")  # Needs no tidying: ASCII without spaces or apostrophes.
 _SEPARATORS = ",;\t|"
 _HEAD_ROWS = 60
 _COMMA_ADVICE = "a comma in a name or a number needs quotes around it, or semicolons between cells"
@@ -39,11 +40,7 @@ _FORMULA = re.compile(r"'*(?![-+]?[\d.]+\Z)(\s*[=+\-@]|[\t\r])")
 
 
 class NoHeaderError(FileError):
-    """A table without the header that was looked for; `first_row` is what it has."""
-
-    def __init__(self, name: PathLike, cause: str, first_row: Iterable[str] = ()) -> None:
-        super().__init__(name, cause)
-        self.first_row = list(first_row)
+    """A table without the header that was looked for."""
 
 
 def read_table(
@@ -83,7 +80,8 @@ def read_table(
                 path, is_header, numeric_columns, encoding or DEFAULT_ENCODING
             )
     attrs = {**frame.attrs, "above": head[:top]}
-    columns = {index: _tidy_column(frame[index]) for index in frame}
+    as_text = _unguarded if "separator" in attrs else tidy
+    columns = {index: _tidy_column(frame[index], as_text) for index in frame}
     filled = [(cells.notna() & (cells != "")).to_numpy() for cells in columns.values()]
     names = head[top] + [""] * (len(columns) - len(head[top]))
     if attrs.get("separator") == "," and any(map(np.any, filled[len(head[top]) :])):
@@ -115,7 +113,10 @@ def _find_header(
     if not fullest:
         raise NoHeaderError(path, "is empty")
     if path.suffix.lower() not in WORKBOOK_SUFFIXES:
-        fullest = dict(sorted(fullest.items(), key=lambda item: -len(heads[item[0]][item[1]])))
+        ranked = sorted(
+            fullest, key=lambda key: _regularity(heads[key], fullest[key]), reverse=True
+        )
+        fullest = {key: fullest[key] for key in ranked}
     likeliest, top = next(iter(fullest.items()))
     if is_header is None:
         return likeliest, top
@@ -126,7 +127,13 @@ def _find_header(
     row = heads[likeliest][top]
     shown = ", ".join(cell[:30] for cell in row[:12]) + (", ..." if len(row) > 12 else "")
     advice = "; if it is not UTF-8, give its --encoding" if "\ufffd" in shown else ""
-    raise NoHeaderError(path, f"its columns are {shown}{advice}", row)
+    raise NoHeaderError(path, f"its columns are {shown}{advice}")
+
+
+def _regularity(head: list[list[str]], top: int) -> tuple[int, int]:
+    """How many rows a separator cuts into as many cells as the header, and into how many."""
+    width = len(head[top])
+    return sum(len(row) == width > 1 for row in head[top:]), width
 
 
 def _first_full_row(head: list[list[str]]) -> int:
@@ -161,7 +168,7 @@ def _read_delimited(
             encoding=encoding,
             skiprows=top + 1,
             names=range(width),
-            dtype=dict.fromkeys(range(width), "category") | dict.fromkeys(numeric, "float64"),
+            dtype=dict.fromkeys(range(width), "object") | dict.fromkeys(numeric, "float64"),
             decimal=mark or ("," if separator == ";" else "."),
             keep_default_na=False,
             na_values=dict.fromkeys(numeric, MISSING),
@@ -185,7 +192,7 @@ def _read_delimited(
 def _split(lines: list[str], separator: str) -> list[list[str]]:
     try:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return [[_cell_text(cell) for cell in row] for row in rows]
+        return [[_unguarded(cell) for cell in row] for row in rows]
     except csv.Error:  # A whole wide row as one cell: this is not the separator.
         return []
 
@@ -224,28 +231,35 @@ def _read_sheet(
             for title in (sheets if name is None else [name])
         }
         title, top = _find_header(path, heads, is_header)
-        frame = pd.DataFrame(list(islice(rows(sheets[title]), top, None))).iloc[1:]
-    frame = frame.astype("category")
+        cells = list(islice(rows(sheets[title]), top, None))
+    width = max(map(len, cells))
+    frame = pd.DataFrame([row + [""] * (width - len(row)) for row in cells], dtype=object).iloc[1:]
     frame.attrs["sheet"] = title
     return frame, heads[title], top
 
 
 def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    return tidy(value)
+
+
+def _unguarded(value: object) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
     text = tidy(value)
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def _tidy_column(cells: pd.Series) -> pd.Series:
+def _tidy_column(cells: pd.Series, as_text: Callable[[object], str]) -> pd.Series:
     """Tidy each distinct text once."""
     if cells.dtype.kind == "f":
         return cells
-    texts = [*map(_cell_text, cells.cat.categories.tolist()), ""]
-    codes, categories = pd.factorize(np.array(texts, dtype=object))
-    codes = codes.astype(np.int32)[cells.cat.codes.to_numpy()]
+    values = cells.to_numpy(object)
+    starts = run_starts(values)  # In a long table, most cells repeat the one above.
+    found, distinct = pd.factorize(values[starts])
+    codes, categories = pd.factorize(np.array([*map(as_text, distinct), ""], dtype=object))
+    codes = np.repeat(codes.astype(np.int32)[found], np.diff(starts, append=len(values)))
     return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), cells.index)
 
 

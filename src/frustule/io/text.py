@@ -64,6 +64,8 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 def read_json(path: Path, encoding: str | None = None) -> Any:
     """Read a JSON file."""
     text = read_text(path, encoding)
+    if not text.strip():
+        raise FileError(path, "is empty")
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -76,9 +78,9 @@ def tidy(value: object) -> str:
     >>> tidy(" Navicula\\tKu\\u0308tzing ") == "Navicula Kützing"
     True
     """
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
     text = "" if value is None else str(value)
-    if text.isalnum() and text.isascii():
-        return text
     return " ".join(_CONTROL.sub(" ", unicodedata.normalize("NFC", text)).split())
 
 
