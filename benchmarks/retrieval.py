@@ -10,7 +10,8 @@ import numpy as np
 from benchmarks.datasets import load_outlines
 from benchmarks.timing import report
 from frustule.analysis.evaluation import bulls_eye
-from frustule.retrieval.gallery import Gallery
+from frustule.retrieval.diffusion import NeighbourGraph
+from frustule.retrieval.distances import pairwise_distances
 
 # Pairwise, and re-ranked.
 TARGETS = {
@@ -24,24 +25,22 @@ TARGETS = {
 
 
 def score(name: str) -> None:
-    """Search a gallery of all outlines with each; then one of every other outline with the rest."""
+    """Search all outlines with each of them; then every other outline with the rest."""
     outlines, labels = load_outlines(name)
-    gallery = Gallery(outlines, n_jobs=-1)
-    for rerank, target in zip((False, True), TARGETS[name], strict=True):
-        distances, indices = gallery.query(outlines, k=len(gallery), rerank=rerank)
-        matrix = np.take_along_axis(distances, indices.argsort(axis=1), axis=1)
-        what = f"{name}: bull's-eye, {'re-ranked' if rerank else 'pairwise'}"
-        report(what, f"{100 * bulls_eye(matrix, labels):.2f}", target)
+    # The matrix is shared, to match each pair once. `Gallery.query` ranks by these same numbers.
+    distances = pairwise_distances(outlines, n_jobs=-1)
+    rankings = {"pairwise": distances, "re-ranked": NeighbourGraph.of(distances).rerank(distances)}
+    for (kind, ranking), target in zip(rankings.items(), TARGETS[name], strict=True):
+        report(f"{name}: bull's-eye, {kind}", f"{100 * bulls_eye(ranking, labels):.2f}", target)
 
-    queries, query_labels, labels = outlines[1::2], labels[1::2, None], labels[::2]
-    gallery = Gallery(outlines[::2], n_jobs=-1)
-    class_sizes = (query_labels == labels).sum(axis=1, keepdims=True)
-    for rerank in (False, True):
-        hits = labels[gallery.query(queries, k=len(gallery), rerank=rerank)[1]] == query_labels
-        found = (hits & (np.arange(len(gallery)) < 2 * class_sizes)) / class_sizes
-        what = f"{name}: outside queries, {'re-ranked' if rerank else 'pairwise'}"
-        shares = found.sum(axis=1).mean(), hits[:, 0].mean()
-        report(f"{what}: bull's-eye, first", ", ".join(f"{100 * share:.2f}" for share in shares))
+    outside, graph = distances[1::2, ::2], NeighbourGraph.of(distances[::2, ::2])
+    same = labels[1::2, None] == labels[::2]
+    class_sizes = same.sum(axis=1, keepdims=True)
+    for kind, ranking in {"pairwise": outside, "re-ranked": graph.rerank(outside)}.items():
+        hits = np.take_along_axis(same, np.lexsort((same, ranking)), axis=1)
+        found = (hits & (np.arange(hits.shape[1]) < 2 * class_sizes)) / class_sizes
+        figures = f"{100 * found.sum(axis=1).mean():.2f}, {100 * hits[:, 0].mean():.2f}"
+        report(f"{name}: outside queries, {kind}: bull's-eye, first match", figures)
 
 
 def main() -> None:

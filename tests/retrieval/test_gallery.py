@@ -8,6 +8,7 @@ from frustule.errors import FileError, FrustuleError, OutlineError
 from frustule.io.archive import open_archive, write_archive
 from frustule.retrieval import gallery as gallery_module
 from frustule.retrieval import index as index_module
+from frustule.retrieval.diffusion import NeighbourGraph
 from frustule.retrieval.distances import pairwise_distances
 from frustule.retrieval.gallery import Gallery
 from frustule.specimen import Specimen
@@ -60,6 +61,13 @@ def test_reranking_follows_a_size_series_for_an_outside_query(either_size):
     gallery, query = Gallery(series + wavy), [valve(0.245)]
     plain, reranked = ((gallery.query(query, 16, rerank)[1] < 16).sum() for rerank in (False, True))
     assert reranked >= plain + 3
+
+
+def test_an_exact_gallery_reranks_over_the_graph_of_all_its_pairs():
+    graph = NeighbourGraph.of(pairwise_distances(SPECIMENS))
+    expected = graph.rerank(pairwise_distances(QUERIES, SPECIMENS))
+    distances, indices = Gallery(SPECIMENS).query(QUERIES, len(SPECIMENS), rerank=True)
+    np.testing.assert_array_equal(distances, np.take_along_axis(expected, indices, axis=1))
 
 
 def test_a_member_finds_itself_first(either_size):

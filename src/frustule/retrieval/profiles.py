@@ -14,6 +14,7 @@ import numpy as np
 from frustule._compiled import kernel
 from frustule._parallel import map_in_threads, slices
 from frustule._types import Array, Booleans, Floats, Floats32, Integers
+from frustule.outline.geometry import perimeter
 from frustule.outline.rings import Rings, pack
 from frustule.outline.sampling import resample, smooth
 from frustule.retrieval.alignment import CHANNELS, POINTS
@@ -25,6 +26,7 @@ _SAMPLES = _STRIDE * POINTS
 _WIDEST_INLET = 0.3
 # Valves of one taxon differ most in length, so aspect ratios are shrunk by this power.
 _ASPECT_POWER = 0.7
+_FINE_TURNS = 2
 _BATCH = 64
 
 
@@ -58,6 +60,8 @@ def describe(
         bodies, changed = _bridge_inlets(curves)
         if changed.any():
             profiles[batch][changed, 1] = _measure(bodies, mirror)
+        # Standardising the finest turns hid how much there is of them: their mean now says so.
+        profiles[batch, :, _FINE_TURNS] += 0.12 * _roughness(curves)[:, None, None]
 
     map_in_threads(describe_batch, slices(len(rings), _BATCH), n_jobs)
     return profiles
@@ -93,6 +97,12 @@ def _fatten(curves: Floats) -> Floats:
     level = points * np.exp(-0.5j * np.angle(moment))
     level.imag *= aspect ** (1 - _ASPECT_POWER)
     return _even_out(_as_pairs(level))
+
+
+def _roughness(curves: Floats) -> Floats:
+    """The logarithm of the share of its length that light smoothing takes from each curve."""
+    roughness: Floats = np.log(1.003 - perimeter(smooth(curves, 3)) / perimeter(curves))
+    return roughness
 
 
 def _bridge_inlets(curves: Floats) -> tuple[Floats, Booleans]:
