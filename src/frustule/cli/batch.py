@@ -76,5 +76,5 @@ def _sum_up(output: Path) -> None:
     for kinds, count in evidence:
         shared.say(f"{count:,} named by {', '.join(json.loads(kinds))}.")
     if in_pixels:
-        shared.say(f"{in_pixels:,.0f} are measured in pixels: give --pixel-size to get µm.")
+        shared.say(f"{in_pixels:,.0f} measured in pixels: give --pixel-size to get µm.")
     shared.say(f"Table:  {output / 'specimens.csv'}\nReport: {output / 'report.html'}")

@@ -23,6 +23,8 @@ LARGEST_FIELD = 36_000_000
 Box = tuple[int, int, int, int]
 
 _STRIP_ROWS = 1024
+# In µm. For a plain TIFF OpenSlide reports the resolution tag, which may be only a print size.
+_FINEST_PRINT = 2.0
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,9 @@ def describe_slide(path: Path) -> Slide:
 
         with tifffile.TiffFile(path) as tiff:
             calibration, planes = tiff_calibration(tiff), _focal_planes(tiff)
-    # For a plain TIFF OpenSlide reports the printing resolution, which is no calibration.
-    if facts["openslide.vendor"] != "generic-tiff" and float(facts.get("openslide.mpp-x", 0)) > 0:
-        across = float(facts["openslide.mpp-x"])
+    across = float(facts.get("openslide.mpp-x", 0))
+    is_plain_tiff = facts["openslide.vendor"] == "generic-tiff"
+    if not calibration.pixel_size and 0 < across < (_FINEST_PRINT if is_plain_tiff else math.inf):
         down = float(facts.get("openslide.mpp-y", across))
         calibration = Calibration(across, down / across, "slide metadata")
 
