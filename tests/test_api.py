@@ -32,11 +32,13 @@ def test_stray_notes_stop_nothing_unless_they_are_asked_for(tmp_path):
     (tmp_path / "notes.txt").write_text("Kützing's slides, 2 of 3\n", "cp1252")
     save(tmp_path / "settings.json", {"gain": 2})
     save(tmp_path / "sites.csv", "site,depth\na,3\n")
-    with pytest.raises(FileError, match="none of the folder's files"):
+    with pytest.raises(FileError, match=r"notes\.txt: is not a table of outlines"):
         frustule.read(tmp_path)
     save(tmp_path / "a.png", l_mask())
-    assert len(frustule.read(tmp_path)) == 1
     assert read_with_skips(tmp_path)[1] == ""
+    save(tmp_path / "stage.csv", "field,x,y\na,0,0\nb,9,0\nc,9,9\nd,0,9\n")
+    assert len(frustule.read(tmp_path)) == 1
+    assert "only 4 single points" in read_with_skips(tmp_path)[1]
     assert "its columns are site, depth" in read_with_skips(tmp_path / "sites.csv")[1]
 
 

@@ -7,6 +7,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,8 @@ from numpy.typing import ArrayLike
 
 from frustule._types import PathLike
 from frustule.errors import FileError, FrustuleError, OutlineError, SkipHandler, skip_or_raise
-from frustule.io import annotations
-from frustule.io.contents import StrayFileError
+from frustule.io.annotations import UniqueIds, crop_fields, read_annotations
+from frustule.io.contents import NotOutlinesError, StrayFileError
 from frustule.io.formats import writer_for
 from frustule.io.inputs import Input, find_inputs
 from frustule.io.links import PICTURE_SUFFIXES, masked_picture
@@ -84,7 +85,7 @@ def read(
         if progress is not None:
             progress(len(found), len(inputs))
     if inputs and not any(found) and on_skip is None and not any(map(_is_picture, inputs)):
-        raise FileError(inputs[0].path.parent, "none of the folder's files holds outlines")
+        read_input(replace(inputs[0], was_named=True), encoding=encoding)  # Raises, saying why.
 
     specimens = list(_in_their_place(inputs, found))
     if labels is None:
@@ -142,12 +143,14 @@ def read_input(
     """Read one file, as `read` does. Ids are unique within it; its sub-folder is no label."""
     try:
         if not _is_picture(source):
-            return annotations.read_annotations(source, pixel_size, encoding, on_skip)
+            return read_annotations(source, pixel_size, encoding, on_skip)
         from frustule.io.pictures import read_picture
 
         picture = read_picture(source.path)
     except FileError as error:
-        if isinstance(error, StrayFileError) and not source.was_named:
+        # What merely lies in a folder, and is not broken, is no reason to stop.
+        harmless = (StrayFileError,) if on_skip else (StrayFileError, NotOutlinesError)
+        if isinstance(error, harmless) and not source.was_named:
             logger.warning("Passed over %s", error)
         else:
             skip_or_raise(error, on_skip)
@@ -229,7 +232,7 @@ def _named(
         if index in causes:
             skip_or_raise(OutlineError(name, causes[index]), on_skip)
             continue
-        crop = annotations.crop_fields(photograph.pixels, specimen.outline) if photograph else {}
+        crop = crop_fields(photograph.pixels, specimen.outline) if photograph else {}
         specimens.append(specimen.replace(id=name, **shared, **crop))
     return specimens
 
@@ -260,7 +263,7 @@ def _in_their_place(inputs: list[Input], found: list[list[Specimen]]) -> Iterato
 
 
 def _with_unique_ids(outlines: Iterable[OutlineLike]) -> Iterator[Specimen]:
-    fresh = annotations.UniqueIds()
+    fresh = UniqueIds()
     for number, outline in enumerate(outlines, 1):
         specimen = outline if isinstance(outline, Specimen) else Specimen(outline)
         name = fresh(str(specimen.id or number))

@@ -221,6 +221,7 @@ def test_coco_polygons_and_run_lengths(tmp_path):
         {"size": [80, 61], "counts": runs},
         {"size": [100_000, 100_000], "counts": [10**10]},
         [],
+        {"size": [4, 4], "counts": [2, 10, 4]},
     ]
     document = {
         "images": [{"id": 1, "file_name": "a.jpg", "height": 80}],
@@ -230,11 +231,11 @@ def test_coco_polygons_and_run_lengths(tmp_path):
             for index, given in enumerate(segmentations)
         ],
     }
-    (polygon, mask, small), skips = read_with_skips(save(tmp_path / "a.json", document))
+    (polygon, mask, small, wrapped), skips = read_with_skips(save(tmp_path / "a.json", document))
     assert (polygon.id, polygon.label, polygon.flags) == ("0", "L", {"overlapped"})
     assert corners(polygon) == corners(L_SHAPE)
     assert corners(mask) == corners(trace(l_mask() > 0))
-    assert box(small) == [1, 1, 3, 3]
+    assert (box(small), box(wrapped)) == ([1, 1, 3, 3], [0, 0, 3, 4])
     assert all(words in skips for words in ("do not fill", "1 empty mask", "1 bare bounding-box"))
     frustule.write([polygon], tmp_path / "a.tps")
     assert "\n10 75\n" in (tmp_path / "a.tps").read_text()

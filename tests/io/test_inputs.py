@@ -53,12 +53,15 @@ def test_an_annotated_picture_is_not_outlined_again(tmp_path, name):
     assert found.image is not None
 
 
-def test_a_mask_beside_its_photograph_is_its_annotation(tmp_path):
-    save(tmp_path / "f.png", l_photograph())
-    save(tmp_path / "f_mask.png", l_mask())
+@pytest.mark.parametrize("name", ["images/f_mask.png", "masks/f.png"])
+def test_a_mask_beside_its_photograph_is_its_annotation(tmp_path, name):
+    photograph = save(tmp_path / "images" / "f.png", l_photograph())
+    save(tmp_path / name, l_mask())
     (found,) = frustule.read(tmp_path)
-    assert found.picture == str(tmp_path / "f.png")
+    assert found.picture == str(photograph)
     assert found.image.min() >= 60
+    save(tmp_path / name, l_photograph())
+    assert len(find_inputs(tmp_path)) == 2
 
 
 def test_landmarks_do_not_stand_in_for_their_picture(tmp_path):

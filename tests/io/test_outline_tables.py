@@ -75,6 +75,12 @@ def test_ids_may_start_again_on_each_slide(tmp_path):
     assert [(one.id, one.attributes["slide"]) for one in found] == [("1", "a"), ("1#2", "b")]
 
 
+@pytest.mark.parametrize("header", ["id,part,x,y", "name,number,x,y"])
+def test_separate_rings_are_never_joined(tmp_path, header):
+    rows = [f"a,{index // 3},{row.split(',', 2)[2]}" for index, row in enumerate(ROWS)]
+    assert areas(frustule.read(save(tmp_path / "a.csv", "\n".join([header, *rows])))) == [5.25, 9]
+
+
 def test_ids_that_name_pictures_link_to_them(tmp_path):
     for name in ("007", "b"):
         save(tmp_path / f"{name}.png", l_photograph())

@@ -66,8 +66,8 @@ def read_annotations(
             fields.setdefault("pixel_size_origin", "outline file")
         sound.append((rings.points[bounds[index] : bounds[index + 1]], fields))
         by_picture[fields.pop("picture", None)].append(sound[-1])
-    for name, group in by_picture.items():
-        _attach_picture(group, name, contents)
+    for picture, group in by_picture.items():
+        _attach_picture(group, picture, contents)
     path = str(source.path)
     return [Specimen.from_ring(ring, source=path, **fields) for ring, fields in sound]
 

@@ -63,21 +63,28 @@ def _add_annotation(annotation: dict[str, Any], fields: dict[str, Any], contents
 
 
 def _add_run_lengths(encoded: dict[str, Any], fields: dict[str, Any], contents: Contents) -> None:
-    """Runs go down the columns, background first. Only the columns of the object are unpacked."""
+    """Runs go down the columns, background first. Only the box around the object is unpacked."""
     height, width = map(int, encoded["size"])
     counts = encoded["counts"]
     runs = _decompress(counts) if isinstance(counts, str) else np.array(counts, dtype=np.int64)
     if height < 1 or runs.sum() != height * width or runs.min() < 0:
         raise ValueError(f"its run lengths do not fill a {width} × {height} picture")
-    if len(runs) < 2:
+    starts, lengths = (runs.cumsum() - runs)[1::2], runs[1::2]
+    starts, lengths = starts[lengths > 0], lengths[lengths > 0]
+    if not len(starts):
         contents.left_out["empty mask"] += 1
         return
-    left, runs[0] = divmod(runs[0], height)
-    runs = runs[: len(runs) // 2 * 2]
-    runs = np.append(runs, -runs.sum() % height)
-    limits.check_limit(contents.path, int(runs.sum()), limits.MOST_PIXELS, "pixels in a mask")
-    mask = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, height).T
-    contents.add_mask(mask, np.array([left, 0]), **fields)
+    columns, rows = np.divmod(starts, height)
+    left, top, bottom = columns[0], rows.min(), (rows + lengths).max()
+    if bottom > height:  # A run goes on in the next column.
+        top, bottom = 0, height
+    starts = (columns - left) * (bottom - top) + rows - top
+    edges = np.column_stack([starts, starts + lengths]).ravel()
+    size = int(edges[-1] + -edges[-1] % (bottom - top))
+    limits.check_limit(contents.path, size, limits.MOST_PIXELS, "pixels in a mask")
+    runs = np.diff(edges, prepend=0, append=size)
+    mask = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, bottom - top).T
+    contents.add_mask(mask, np.array([left, top]), **fields)
 
 
 def _decompress(text: str) -> Integers:

@@ -18,11 +18,13 @@ from frustule.io.text import microns_per
 ID = (
     "id",
     *(f"{thing}id" for thing in ("specimen", "outline", "object", "shape", "valve")),
-    *("specimen", "outline", "object", "valve", "individual", "name"),
+    *("specimen", "outline", "object", "valve", "individual"),
 )
 LABEL = ("label", "taxon", "taxonname", "species", "class", "classification")
 PICTURE = ("picture", "image", "imagename", "imagefile", "photo", "filename", "file", "path")
-SAMPLE = ("sample", "sampleid", "slide", "site")
+NAME = ("name",)
+#: Columns within which ids may start again, or that cut one id into several rings.
+SCOPE = (*PICTURE, "sample", "sampleid", "slide", "site", "part", "ring", "contour")
 POINT_ORDER = ("point", "pointid", "pointindex", "coordid", "vertex", "pointorder", "order")
 LANDMARK = ("landmark", "landmarkid", "lm")
 PIXEL_SIZE = ("pixelsize", "pixelsizeum", "pixelsizeμm", "umperpixel", "μmperpixel")

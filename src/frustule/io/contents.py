@@ -139,7 +139,8 @@ def ellipse(left: float, top: float, right: float, bottom: float, count: int = 1
     """The ellipse that fills a box, clockwise from its rightmost point."""
     angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
     unit = np.column_stack([np.cos(angles), np.sin(angles)])
-    return np.array([left, top]) + (unit + 1) / 2 * (right - left, bottom - top)
+    points: Floats = (unit + 1) / 2 * (right - left, bottom - top) + (left, top)
+    return points
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Floats:

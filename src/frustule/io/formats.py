@@ -12,6 +12,8 @@ from frustule.io.contents import Contents, StrayFileError
 from frustule.io.text import read_json, reading
 from frustule.specimen import Specimen
 
+Writer = Callable[[Iterable[Specimen], Path], None]
+
 
 class Format(NamedTuple):
     """A format's suffixes, and its functions as ``module:name`` within this package."""
@@ -53,12 +55,11 @@ def read_contents(path: Path, encoding: str | None = None) -> Contents:
     return contents
 
 
-def writer_for(path: Path) -> Callable[[Iterable[Specimen], Path], None]:
+def writer_for(path: Path) -> Writer:
     """The function that writes specimens to a file with this suffix."""
     if path.suffix.lower() not in WRITERS:
         raise FileError(path, f"outlines can be written as {', '.join(WRITERS)} (a RoiSet is .zip)")
-    writer: Callable[[Iterable[Specimen], Path], None]
-    writer = resolve_name(f"{__package__}.{WRITERS[path.suffix.lower()]}")
+    writer: Writer = resolve_name(f"{__package__}.{WRITERS[path.suffix.lower()]}")
     return writer
 
 

@@ -105,7 +105,7 @@ def _outline(roi: ImagejRoi) -> Floats:
     # An ellipse of the corners' size, cut in four and moved out to them.
     corner, size = np.array(box[:2]), np.subtract(box[2:], box[:2])
     arc = np.minimum(roi.rounded_rect_arc_size, size)
-    quarters = np.split(ellipse(0, 0, *arc, count=64), 4)
+    quarters = np.split(ellipse(0, 0, arc[0], arc[1], 64), 4)
     shifts = np.array([(1, 1), (0, 1), (0, 0), (1, 0)]) * (size - arc) + corner
     arcs = [np.vstack([quarters[i], quarters[(i + 1) % 4][:1]]) + shifts[i] for i in range(4)]
     return np.concatenate(arcs)

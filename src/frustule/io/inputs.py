@@ -166,17 +166,25 @@ def _unique_names(found: dict[Path, list[Path]]) -> dict[Path, list[str]]:
 def _without_annotated_pictures(inputs: list[Input], encoding: str | None) -> list[Input]:
     if not any(item.path.suffix.lower() in PICTURE_SUFFIXES for item in inputs):
         return inputs
-    annotated: set[Path | None] = set()
+    places = set()
     for item in inputs:
-        if item.path.suffix.lower() in PICTURE_SUFFIXES:
-            annotated.add(masked_picture(item.path))
-            continue
         with suppress(FrustuleError):  # It is reported when its turn comes to be read.
-            names = {fields.get("picture") for fields in read_contents(item.path, encoding).fields}
-            annotated.update(linked_picture(item.path, name) for name in names)
-    places = {_absolute(path) for path in annotated if path}
+            places |= {_absolute(path) for path in _outlined_by(item.path, encoding) if path}
     kept = [item for item in inputs if _absolute(item.path) not in places]
     if len(kept) < len(inputs):
         count = len(inputs) - len(kept)
         logger.info("%d picture(s) have outlines beside them, and are not outlined again", count)
     return kept
+
+
+def _outlined_by(path: Path, encoding: str | None) -> list[Path | None]:
+    """The pictures that a file has outlines, or a mask, for."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        names = {fields.get("picture") for fields in read_contents(path, encoding).fields}
+        return [linked_picture(path, name) for name in names]
+    if masked := masked_picture(path):
+        from frustule.io.pictures import read_picture
+
+        # The name alone proves nothing: slide_label.jpg may be a photograph of a label.
+        return [masked] if read_picture(path).regions is not None else []
+    return []

@@ -19,7 +19,7 @@ from frustule.specimen import Specimen
 
 logger = logging.getLogger(__name__)
 
-_KEYS = (*columns.ID, *columns.PICTURE, "source")
+_KEYS = (*columns.ID, *columns.NAME, *columns.PICTURE, "source")
 
 
 def join_labels(

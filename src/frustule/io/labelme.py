@@ -51,7 +51,7 @@ def _add_shape(shape: dict[str, Any], fields: dict[str, Any], contents: Contents
         from frustule.io.pictures import read_picture
 
         pixels = read_picture(contents.path, base64.b64decode(shape["mask"])).pixels
-        mask = np.atleast_3d(pixels).any(axis=2)
+        mask = np.atleast_3d(pixels).max(axis=2) > 0
         contents.add_mask(mask, np.floor(points.min(axis=0)), **fields)
     elif kind in ("polygon", "rectangle", "rotation", "oriented_rectangle"):
         contents.add(points, **fields)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections import ChainMap
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -19,6 +18,7 @@ PICTURE_SUFFIXES = frozenset(
 )
 
 _PICTURE_FOLDERS = ("images", "pictures", "JPEGImages")
+_MASK_FOLDERS = ("masks", "labels")
 _MASK_ENDING = re.compile(r"[ _.-](cp_)?(mask|label)s?$")
 _ANNOTATION_ENDING = re.compile(r"[ _.-]*(roiset|rois?|outlines?|annotations?)$")
 
@@ -48,7 +48,7 @@ def linked_picture(annotation: Path, name: str | None) -> Path | None:
     return next((nearby[key] for key in wanted if key in nearby), None)
 
 
-def pictures_near(annotation: Path) -> Mapping[str, Path]:
+def pictures_near(annotation: Path) -> ChainMap[str, Path]:
     """The pictures that a file may mean by a bare name, by case-folded name and stem."""
     folder = annotation.parent
     above = Path(os.path.normpath(folder / ".."))
@@ -57,9 +57,13 @@ def pictures_near(annotation: Path) -> Mapping[str, Path]:
 
 
 def masked_picture(mask: Path) -> Path | None:
-    """The picture that a file such as ``field_mask.png`` is the mask of."""
+    """The picture that ``field_mask.png``, or ``masks/field.png``, is named as the mask of."""
     stem, is_named_so = _MASK_ENDING.subn("", tidy(mask.stem).casefold())
-    return pictures_near(mask).get(stem) if is_named_so else None
+    if is_named_so:
+        return pictures_near(mask).get(stem)
+    if mask.parent.name.casefold() in _MASK_FOLDERS:
+        return pictures_near(mask).parents.get(stem)
+    return None
 
 
 def as_written(name: str) -> PurePosixPath:

@@ -105,17 +105,19 @@ def _without_units_and_totals(frame: pd.DataFrame, positions: list[int]) -> pd.D
 
 def _read_wide(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Contents) -> None:
     values = numbers(coordinates, contents.path, strict=False)
-    given = ~(coordinates.isna() | coordinates.isin(MISSING)).to_numpy()
+    given = ~np.isnan(values)
+    if any(dtype.kind != "f" for dtype in coordinates.dtypes):
+        given = ~coordinates.isin(MISSING).to_numpy()
     # Shorter outlines leave the end of their row empty.
     lengths = np.where(given.any(axis=1), given.shape[1] - given[:, ::-1].argmax(axis=1), 0)
     lengths += lengths % 2
     wrong = np.isnan(values) & (np.arange(values.shape[1]) < lengths[:, None])
-    id_column = columns.find(others.columns, columns.ID) or next(iter(others.columns), None)
-    if id_column == columns.find(others.columns, columns.LABEL):
-        id_column = None
-    records = columns.specimen_fields(others.astype(str), id_column, contents.path)
-    for row, (fields, is_wrong) in enumerate(zip(records, wrong.any(axis=1), strict=True)):
-        if is_wrong:
+    unique = (name for name in others if others[name].is_unique)
+    id_column = columns.find(others.columns, columns.ID) or next(unique, None)
+    records = columns.specimen_fields(others.astype(object), id_column, contents.path)
+    wrong_rows = set(np.flatnonzero(wrong.any(axis=1)).tolist())
+    for row, fields in enumerate(records):
+        if row in wrong_rows:
             cause = not_a_number(coordinates, row, int(wrong[row].argmax()))
             contents.faults.append((fields.get("id") or f"row {others.index[row]}", cause))
         else:
@@ -128,7 +130,7 @@ def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Conten
     order = numbers(others[order_column], contents.path, strict=False) if order_column else None
     texts = others.select_dtypes("category").drop(columns=order_column or [], errors="ignore")
     codes = {name: _codes(texts[name]) for name in texts}
-    id_column = columns.find(texts.columns, columns.ID) or _column_like_an_id(codes)
+    id_column = columns.find(texts.columns, columns.ID) or _column_like_an_id(texts, codes)
 
     keys = _specimen_keys(codes, id_column) if id_column else np.zeros(len(points), np.int64)
     rows, starts, repeated = _gather(keys, order)
@@ -137,7 +139,7 @@ def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Conten
     if columns.find(others.columns, columns.LANDMARK):
         contents.left_out["landmark"] += len(points)
         return
-    if (ends - starts).max() == 1 and id_column:
+    if (ends - starts).max() == 1:
         contents.left_out["single point"] += len(points)
         return
 
@@ -185,11 +187,19 @@ def _filled_down(codes: Array) -> Array:
     return codes[np.maximum.accumulate(np.where(codes >= 0, np.arange(len(codes)), 0))]
 
 
-def _column_like_an_id(codes: dict[str, Array]) -> str | None:
-    """With no column that is called an id: the one that cuts the rows into the most outlines."""
+def _column_like_an_id(texts: pd.DataFrame, codes: dict[str, Array]) -> str | None:
+    """With no column that is called an id: the one that cuts the rows into the most things.
+
+    Numbers that change from row to row count the points; names that do so name single points.
+    """
     runs = {name: len(run_starts(column)) for name, column in codes.items()}
-    likely = [name for name, count in runs.items() if 1 < count <= len(codes[name]) / 3]
-    return max(likely, key=runs.__getitem__, default=None)
+    likely = [
+        name
+        for name, count in runs.items()
+        if 1 < count <= len(texts) / 3
+        or (texts[name].is_unique and not _DIGITS.fullmatch(texts[name].iat[0]))
+    ]
+    return max(likely, key=runs.__getitem__, default=columns.find(texts.columns, columns.NAME))
 
 
 def _specimen_keys(codes: dict[str, Array], id_column: str) -> Array:
@@ -199,7 +209,7 @@ def _specimen_keys(codes: dict[str, Array], id_column: str) -> Array:
     if keys.min() < 0 and not ((keys[1:] == keys[:-1]) & (keys[1:] >= 0)).any():
         keys = _filled_down(keys)
     # Ids often start again in each picture or sample, and sometimes under each label.
-    scopes = [name for name in codes if column_key(name) in columns.PICTURE + columns.SAMPLE]
+    scopes = [name for name in codes if column_key(name) in columns.SCOPE]
     label_column = columns.find(codes, columns.LABEL)
     firsts = keys[run_starts(keys)]
     if label_column and len(pd.unique(firsts)) < len(firsts):

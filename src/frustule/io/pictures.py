@@ -239,7 +239,7 @@ def _read_tiff(path: Path) -> Picture:
 
     with tifffile.TiffFile(path) as tiff:
         series = tiff.series[0]
-        page = series.keyframe
+        page: Any = series.keyframe
         limits.check_limit(path, page.imagewidth * page.imagelength, limits.MOST_PIXELS, "pixels")
         parts = _stack_parts(tiff, path)
         count = sum(math.prod(part.shape) for part in parts)

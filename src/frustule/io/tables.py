@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 HeaderTest = Callable[[list[str]], bool]
 #: Picks columns by their positions, given the header and the first rows under it.
 ColumnPicker = Callable[[list[str], list[list[str]]], list[int]]
-Frames = pd.DataFrame | Iterable[pd.DataFrame]
+Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
 _PLAIN = re.compile(r"[!-&(-~]+")  # Needs no tidying: ASCII without spaces or apostrophes.
 _SEPARATORS = ",;\t|"
