@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.utils.validation import check_is_fitted
 
 from frustule._parallel import slices
@@ -18,6 +17,7 @@ from frustule.classify.fusion import novelty_scale
 from frustule.classify.models import CLASSIFIER_NAMES
 from frustule.descriptors.catalog import make_descriptor
 from frustule.errors import FrustuleError
+from frustule.retrieval.distances import comparison
 from frustule.specimen import Specimen
 
 #: Raise this with any change to the features of a descriptor in the catalog.
@@ -25,8 +25,8 @@ DESCRIPTORS_VERSION = 1
 
 _KNOWN_SHARE = 0.95
 _ENOUGH_HELD_OUT = 2000
-# These give columns in one unit, which their authors compare as they are.
-_SAME_UNIT = ("fourier", "elliptic-fourier", "wavelet")
+# The others mix units, so each of their columns is divided by its standard deviation.
+_COMPARED_AS_THEY_ARE = ("mcss", "css", "fourier", "elliptic-fourier", "wavelet")
 
 
 class DescriptorModel(ReferenceModel):
@@ -150,14 +150,8 @@ class DescriptorModel(ReferenceModel):
 
     def _distances(self, features: Array) -> Floats:
         """From each row to each reference, in the way that suits the descriptor."""
-        references = self._taught.features["shape"]
-        if self.descriptor == "mcss":
-            from frustule.descriptors.mcss import mcss_distances
-
-            return mcss_distances(features, references)
-        if self.descriptor == "css":
-            from frustule.descriptors.css import css_distances
-
-            return css_distances(features, references)
-        spread = 1.0 if self.descriptor in _SAME_UNIT else self._spread
-        return np.asarray(cdist(features / spread, references / spread, "cityblock"))
+        spread = 1.0 if self.descriptor in _COMPARED_AS_THEY_ARE else self._spread
+        references = self._taught.features["shape"].astype(np.float64)
+        return comparison(self.descriptor)(
+            features.astype(np.float64) / spread, references / spread
+        )

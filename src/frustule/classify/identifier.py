@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import itertools
-import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from frustule._parallel import map_in_threads, slices
 from frustule._types import Array, Floats, Floats32, Integers, PathLike
@@ -23,6 +21,7 @@ from frustule.classify.evidence import (
     feature_version,
     features_of,
 )
+from frustule.classify.folds import deal_folds, groups_of
 from frustule.classify.fusion import Expert, Fusion, rough_costs
 from frustule.classify.metric import Metric
 from frustule.classify.shortlist import Profiles, Shortlist
@@ -35,8 +34,6 @@ _MATCHED_CLASSES = 6
 # Elastic distances well below this all mean the same: as alike as two tracings of one valve.
 _ELASTIC_FLOOR = 0.05
 
-_FOLDS = 10
-_ENOUGH_HELD_OUT = 2000
 _QUERIES_AT_A_TIME = 256
 
 
@@ -59,6 +56,9 @@ class Identifier(ReferenceModel):
     known_share : float
         The share of specimens from known classes that `identify` should name; it calls the
         oddest of them unknown.
+    group : str, optional
+        An attribute of the references, such as ``"slide"``, or ``"source"`` for their file. The
+        probabilities and "unknown" are then set for specimens from a group that it has not seen.
     random_state : int, optional
         Deals the references into folds. ``None`` is the same as 0: results always repeat.
     n_jobs : int, optional
@@ -84,12 +84,14 @@ class Identifier(ReferenceModel):
         evidence: Sequence[str] = ("shape", "size", "face"),
         deep: bool | PathLike | None = False,
         known_share: float = 0.95,
+        group: str | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.evidence = evidence
         self.deep = deep
         self.known_share = known_share
+        self.group = group
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -132,7 +134,9 @@ class Identifier(ReferenceModel):
         if not self.evidence_:
             raise FrustuleError(f"no reference has the evidence asked for: {self._allowed()}")
         profiles = Profiles(self.references_)
-        folds = self._folds()
+        groups = groups_of(self.references_, self.group) if self.group else None
+        shapes = self._taught.features["shape"]
+        folds = deal_folds(shapes, self._numbers, groups, self.random_state or 0)
         held_out = np.concatenate(folds)
         costs = np.concatenate(
             map_in_threads(lambda fold: self._held_out_costs(fold, profiles), folds, self.n_jobs)
@@ -251,24 +255,3 @@ class Identifier(ReferenceModel):
                 for rows in parts
             ]
         )
-
-    def _folds(self) -> list[Integers]:
-        """Deal each class round the folds, and keep as many folds as calibration needs.
-
-        The deal follows the features and not the order of the references. Twins stay together, or
-        each would vouch for the other and make the model too sure of itself.
-        """
-        shapes = self._taught.features["shape"]
-        direction = check_random_state(self.random_state or 0).normal(size=shapes.shape[1])
-        keys = shapes @ direction.astype(np.float32)
-        order = np.lexsort((keys, self._numbers))
-        distinct = np.array(
-            [
-                np.abs(shapes[one] - shapes[other]).max() > 1e-3
-                for one, other in itertools.pairwise(order)
-            ]
-        )
-        fold_count = max(_FOLDS, len(order) // _ENOUGH_HELD_OUT)
-        places = np.append(0, distinct.cumsum()) % fold_count
-        kept = math.ceil(fold_count * min(1, _ENOUGH_HELD_OUT / len(order)))
-        return [order[places == fold] for fold in range(kept) if fold in places]

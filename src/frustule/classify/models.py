@@ -19,15 +19,19 @@ def make_model(
     classifier: str | None = None,
     *,
     deep: bool | str = False,
+    group: str | None = None,
     n_jobs: int | None = None,
 ) -> ReferenceModel:
-    """The default `Identifier` or, if a descriptor or classifier is named, a `DescriptorModel`."""
+    """The default `Identifier` or, if a descriptor or classifier is named, a `DescriptorModel`.
+
+    Only the first calibrates itself, so only it heeds `group`.
+    """
     from frustule.classify.descriptor_model import DescriptorModel
     from frustule.classify.identifier import Identifier
 
     model: ReferenceModel
     if descriptor is None and classifier is None:
-        model = Identifier(deep=deep, n_jobs=n_jobs)
+        model = Identifier(deep=deep, group=group, n_jobs=n_jobs)
     elif deep:
         raise FrustuleError("deep features go with the default model, not with a chosen descriptor")
     else:

@@ -81,7 +81,7 @@ def command(
         )
     if protocol is not Protocol.HOLDOUT and (test_per_class or train_per_class):
         raise FrustuleError("--test-per-class and --train-per-class apply only to holdout")
-    model = make_model(descriptor, classifier, deep=network or deep, n_jobs=jobs)
+    model = make_model(descriptor, classifier, deep=network or deep, group=group, n_jobs=jobs)
     for name in evaluation_tables.FILE_NAMES if output else ():
         shared.refuse_to_overwrite(Path(output or "", name), overwrite)
     specimens = references.read_references(
@@ -148,15 +148,9 @@ def _bulls_eye(specimens: Sequence[Specimen], names: Sequence[str], method: str,
 
 
 def _groups(specimens: Sequence[Specimen], column: str) -> list[str]:
-    """Each specimen's value in `column`, whose case does not matter."""
-    rows = [
-        {"source": each.source, **{name.casefold(): text for name, text in each.attributes.items()}}
-        for each in specimens
-    ]
-    groups = [row.get(column.casefold()) or "" for row in rows]
-    if not any(groups):
-        known = ", ".join(sorted({name for row in rows for name in row}))
-        raise FrustuleError(f"the inputs have no column {column!r} to group by; they have: {known}")
+    from frustule.classify.folds import groups_of
+
+    groups = groups_of(specimens, column)
     if not all(groups):
         raise OutlineError(str(specimens[groups.index("")].id), f"its {column} is missing")
     return groups

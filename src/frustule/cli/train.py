@@ -36,6 +36,13 @@ def command(
             metavar="OLD=NEW", help="Rename a taxon, or merge it into another. Repeatable."
         ),
     ] = None,
+    group: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Set probabilities and 'unknown' for new values of this column, such as slide.",
+        ),
+    ] = None,
     pixel_size: shared.PixelSize = None,
     objects: shared.Objects = shared.ObjectChoice.MAIN,
     labels: shared.LabelSheet = None,
@@ -57,9 +64,11 @@ def command(
         raise FileError(output, "it is a folder: give the model a file name, such as flora.model")
     shared.refuse_to_overwrite(output, overwrite)
     renames = _parse_renames(rename or [])
+    if group and (descriptor or classifier):
+        raise FrustuleError("--group goes with the default model, not with a chosen descriptor")
     if start is None:
-        model = make_model(descriptor, classifier, deep=network or deep, n_jobs=jobs)
-    elif descriptor or classifier or deep or network:
+        model = make_model(descriptor, classifier, deep=network or deep, group=group, n_jobs=jobs)
+    elif descriptor or classifier or deep or network or group:
         raise FrustuleError("a model keeps its own settings: with --from, don't choose them again")
     else:
         model = load_model(start).set_params(n_jobs=jobs)
