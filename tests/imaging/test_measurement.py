@@ -25,7 +25,7 @@ def test_pixel_size_and_aspect_give_micrometres():
 
 
 def test_a_bad_outline_is_named():
-    with pytest.raises(OutlineError, match="line: .*no area"):
+    with pytest.raises(OutlineError, match=r"line: .*no area"):
         measure(Specimen([(0, 0), (1, 1), (2, 2)], id="line"))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from frustule._parallel import Progress, map_in_threads
 from frustule._types import Floats32, PathLike
 from frustule.errors import FileError, FrustuleError
-from frustule.imaging.posed import centred_steps, grey_levels_at, posed_points
+from frustule.imaging.posed import centred_steps, grey_levels_at, posed_points, standardised
 from frustule.outline.measures import cut_sections
 from frustule.outline.rings import check_outline
 from frustule.specimen import Specimen
@@ -20,13 +20,18 @@ from frustule.specimen import Specimen
 DEFAULT_MODEL = "facebook/dinov2-small"
 
 #: Raised whenever `embed` gives other numbers, so that stored models are rebuilt.
-VERSION = 1
+VERSION = 2
 
 _PATCH_COUNT = 256
-_MARGIN = 0.08
-_STRETCH = 0.0
-_FADE = True
+# The picture's sides are in this power of the valve's proportions: slender valves are widened, or
+# their striae would be shorter than a patch.
+_PROPORTION_POWER = 0.25
+# The surround that is shown, as a share of the valve's size. Its outer half fades to grey, which
+# hides neighbours and debris, and still forgives an outline that is a little tight.
+_SURROUND = 0.2
 _CONTRAST = 0.8
+# How far up the network the layers that are read lie. The last ones care less about texture.
+_DEPTHS = (1 / 2, 2 / 3, 5 / 6)
 
 
 def embed(
@@ -43,7 +48,8 @@ def embed(
 
     Returns
     -------
-    ndarray of shape (len(specimens), d)
+    ndarray of shape (len(specimens), 9 * the network's width)
+        From each of three layers, the class token and the mean and spread of the valve's patches.
 
     Raises
     ------
@@ -53,7 +59,9 @@ def embed(
     network = load_network(os.fspath(model))
     # One at a time: pictures differ in shape, and PyTorch spreads each over the cores.
     rows = map_in_threads(lambda one: _embed_one(one, network), list(specimens), None, progress)
-    return np.array(rows, np.float32).reshape(len(rows), 2 * network.config.hidden_size)
+    return np.array(rows, np.float32).reshape(
+        len(rows), 3 * len(_DEPTHS) * network.config.hidden_size
+    )
 
 
 @lru_cache(maxsize=1)
@@ -62,6 +70,7 @@ def load_network(model: str) -> Any:
     try:
         import torch
         import transformers
+        from safetensors import SafetensorError
     except ImportError as error:
         raise FrustuleError(
             f"embeddings from {model} need the deep extra: pip install 'frustule[deep]'"
@@ -73,7 +82,7 @@ def load_network(model: str) -> Any:
         network = transformers.Dinov2Model.from_pretrained(
             model, use_safetensors=True, dtype=torch.float32
         )
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).splitlines()[0]
         raise FileError(model, f"cannot be loaded from the hub or a folder: {cause}") from error
     return network.eval()
@@ -84,16 +93,22 @@ def _embed_one(specimen: Specimen, network: Any) -> Floats32:
 
     picture, cover = _upright_picture(specimen, network.config.patch_size)
     with torch.inference_mode():
-        tokens = network(torch.from_numpy(picture).expand(1, 3, -1, -1)).last_hidden_state[0]
-    return np.concatenate([tokens[0].numpy(), cover.ravel() @ tokens[1:].numpy()])
+        batch = torch.from_numpy(picture).expand(1, 3, -1, -1)
+        layers = network(batch, output_hidden_states=True).hidden_states
+        chosen = torch.cat([layers[round(depth * (len(layers) - 1))] for depth in _DEPTHS])
+        tokens = torch.nn.functional.layer_norm(chosen, chosen.shape[-1:]).numpy()
+    whole, patches = tokens[:, 0], tokens[:, 1:]
+    mean = cover.ravel() @ patches
+    spread = np.sqrt(cover.ravel() @ (patches - mean[:, None]) ** 2)
+    return np.concatenate([whole, mean, spread], axis=None)
 
 
 def _upright_picture(specimen: Specimen, patch: int) -> tuple[Floats32, Floats32]:
     """Return the valve alone, in one pose and contrast, and each patch's share of its area."""
     sections = cut_sections(check_outline(specimen))
-    margin = _MARGIN * np.sqrt(sections.length * sections.breadth)
+    margin = _SURROUND * np.sqrt(sections.length * sections.breadth)
     height, width = sections.length + 2 * margin, sections.breadth + 2 * margin
-    columns = max(2, round(np.sqrt(_PATCH_COUNT * (width / height) ** (1 - _STRETCH))))
+    columns = max(2, round(np.sqrt(_PATCH_COUNT * (width / height) ** _PROPORTION_POWER)))
     rows = round(_PATCH_COUNT / columns)
     steps = height / (rows * patch), width / (columns * patch)
     along = centred_steps(rows * patch, steps[0])[:, None]
@@ -104,13 +119,13 @@ def _upright_picture(specimen: Specimen, patch: int) -> tuple[Floats32, Floats32
     beyond = np.maximum(
         np.maximum(low - across, across - high), np.abs(along) - sections.length / 2
     )
-    inside = beyond < 0
-    grey = (grey - grey[inside].mean()) * (_CONTRAST / max(float(grey[inside].std()), 0.5))
-    if _FADE:
-        grey *= np.clip(2 - 2 * beyond / margin, 0, 1)
+    # A valve thinner than a pixel still gets the pixels nearest to it.
+    inside = beyond <= max(0, beyond.min())
+    grey = _CONTRAST * standardised(grey, inside)
+    grey *= np.clip(2 - 2 * beyond / margin, 0, 1)
 
     # The wider half goes first; between equal halves, the brighter.
-    weight = inside + 0.05 * grey * inside
+    weight = inside * (1 + 0.05 * grey)
     for axis in range(2):
         profile = weight.sum(axis=1 - axis)
         if profile @ centred_steps(len(profile), 1) > 0:

@@ -104,7 +104,7 @@ def derivatives(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
 
 
 def places(along: Floats32, across: Floats32) -> Floats32:
-    """How far each point belongs to five zones from centre to pole, and five from axis to margin."""
+    """Share each point among five zones from centre to pole, and five from axis to margin."""
     return np.concatenate([zones(np.abs(along) ** 0.7, 5), zones(np.abs(across), 5)])
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from frustule._types import Floats, Floats32
+from frustule._types import Booleans, Floats, Floats32
 from frustule.errors import FrustuleError, OutlineError
 from frustule.imaging.crops import as_grey
 from frustule.outline.measures import Sections, cut_sections
@@ -66,20 +66,25 @@ def pose_valve(specimen: Specimen) -> PosedValve:
     along, across = grid(CELL)
     grey = grey_levels_at(specimen, posed_points(sections, along, across), cell_size / CELL)
     low, high = sections.margins_at(along)
-    inside = ((across > low) & (across < high) & (np.abs(along) < length / 2)).view(np.uint8)
-    mean, deviation = (value.item() for value in cv2.meanStdDev(grey, mask=inside))
+    inside = (across > low) & (across < high) & (np.abs(along) < length / 2)
 
     along, across = grid(1)
     low, high = sections.margins_at(along)
     places = np.broadcast_arrays(2 * along / length, (2 * across - low - high) / (high - low))
     return PosedValve(
-        # The floor, in 8-bit levels, keeps rounding errors on a blank face from being magnified.
-        (grey - mean) / max(deviation, 0.5),
+        standardised(grey, inside),
         resized(inside.astype(np.float32), (rows, columns)),
         np.clip(places[0], -1, 1).astype(np.float32),
         np.clip(places[1], -1, 1).astype(np.float32),
         sections,
     )
+
+
+def standardised(grey: Floats32, inside: Booleans) -> Floats32:
+    """Shift and scale 8-bit levels to a mean of 0 and a standard deviation of 1 `inside`."""
+    mean, deviation = cv2.meanStdDev(grey, mask=inside.view(np.uint8))
+    # The floor keeps rounding errors on a blank face from being magnified.
+    return (grey - float(mean[0, 0])) / max(float(deviation[0, 0]), 0.5)
 
 
 def centred_steps(count: int, step: float) -> Floats:
