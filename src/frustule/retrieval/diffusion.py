@@ -1,6 +1,6 @@
 """Re-ranking without labels: likeness spreads from a query along chains of near neighbours.
 
-This is manifold ranking (Zhou et al., 2003) with self-tuning edge weights. A long valve of a taxon
+This is manifold ranking with edge weights scaled to each neighbourhood. A long valve of a taxon
 is then found from a short one through the valves in between. The query is not a node: it enters as
 the edges that it would have, so one graph serves queries from inside and outside the gallery.
 """
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +22,7 @@ _MOST_NEIGHBOURS = 12
 _PERSISTENCE = 0.9
 # An edge that only one of its ends counts among its nearest often joins two kinds.
 _ONE_SIDED_WEIGHT = 0.1
-# Nodes that receive much less than this share of the best node's likeness keep their distance.
+# Every node has at least this share of likeness, so that those out of reach keep their order.
 _FAINT = 1e-6
 # Copies of one outline would otherwise have neighbourhoods of no size.
 _LEAST_SCALE = 1e-3
@@ -45,7 +45,11 @@ class NeighbourGraph:
         return cls(neighbours, np.take_along_axis(others, neighbours, axis=1))
 
     def rerank(self, distances: Floats) -> Floats:
-        """Shrink ``(queries, n)`` distances to the nodes, each by how much likeness reaches it."""
+        """Divide each of a query's distances by the likeness that arrives, the most counting as 1.
+
+        `distances` has a row for each query, and a column for each node. Further columns stand for
+        outlines outside the graph, which nothing reaches.
+        """
         size, count = self.neighbours.shape
         if count == 0:
             return distances
@@ -58,16 +62,16 @@ class NeighbourGraph:
         # The loop at each node keeps one without neighbours from having no degree.
         edges = directed.maximum(directed.T) + math.exp(-2) * sparse.eye_array(size)
         balance = 1 / np.sqrt(edges.sum(axis=1))
-        steps: Any = edges * balance * balance[:, None]
+        steps = edges * balance * balance[:, None]
         solver = splu((sparse.eye_array(size) - _PERSISTENCE * steps).tocsc())
 
         reranked = np.empty_like(distances)
         for query, row in enumerate(distances):
-            nearest = np.argsort(row, kind="stable")[None, : count + 1]
+            nearest = np.argsort(row[:size], kind="stable")[None, : count + 1]
             seeds = np.zeros(size)
             seeds[nearest] = self._weights(nearest, row[nearest])
-            likeness = solver.solve(seeds * balance)
-            reranked[query] = row / (1 + likeness / (_FAINT * likeness.max()))
+            likeness = np.pad(solver.solve(seeds * balance), (0, len(row) - size))
+            reranked[query] = row / (_FAINT + likeness / likeness.max())
         return reranked
 
     def _weights(self, neighbours: Integers, distances: Floats) -> Floats:

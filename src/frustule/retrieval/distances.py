@@ -37,7 +37,7 @@ def pairwise_distances(
         Without `Y`, the outlines of `X` are compared with each other.
     method : str
         ``"elastic"`` aligns the two outlines point by point. ``"mcss"`` is the weighted distance of
-        Jalba et al. (2006, Eq. 14), and ``"css"`` matches curvature scale space maxima. Any other
+        Jalba et al. (their Eq. 14), and ``"css"`` matches curvature scale space maxima. Any other
         name in `METHODS` is the Euclidean distance between that descriptor's vectors.
     n_jobs : int, optional
         Threads; -1 takes every core.

@@ -36,6 +36,7 @@ _BOX_SIZE = 1024
 _QUERIES_AT_A_TIME = 32
 # To re-rank a shortlist, each member is matched with this many others, nearest by signature.
 _GRAPH_CANDIDATES = 32
+_LARGEST_POOL = 2_000
 
 _logger = logging.getLogger(__name__)
 
@@ -127,9 +128,8 @@ class Gallery:
         k : int
             How many to return for each; all of them, if the gallery holds fewer.
         rerank : bool
-            Bring nearer what is linked to the query by chains of near neighbours. No labels are
-            used. It pays where each kind has about ten outlines or more. In an exact gallery, the
-            first such query matches all pairs of its outlines.
+            Favour what is linked to the query by chains of near neighbours. No labels are used.
+            In an exact gallery, the first such query matches all pairs of its outlines.
         progress : callable, optional
             Called with ``(done, total)``, for those pairs and then for the queries.
 
@@ -226,17 +226,21 @@ class Gallery:
     def _match_shortlists(self, queries: Floats32, k: int, rerank: bool) -> tuple[Floats, Integers]:
         length = min(max(SHORTLIST_LENGTH, 3 * k), len(self))
         shortlists = self._index.nearest(signatures(queries), length)
-        # Profiles are too large to keep for a large gallery; those of a shortlist are made anew.
-        members, places = np.unique(shortlists, return_inverse=True)
-        places = places.reshape(shortlists.shape)
-        profiles = self._describe([self._shelf[member] for member in members])
-        distances = self._match(queries, profiles, np.arange(len(queries))[:, None], places)
+        # A large gallery has no room for profiles: those of its shortlists are made anew.
+        members, places = np.unique(shortlists.ravel(), return_inverse=True)
+        distances = np.empty(shortlists.shape)
+        for part in slices(len(members), _BOX_SIZE):
+            profiles = self._describe([self._shelf[member] for member in members[part]])
+            pairs = np.flatnonzero((part.start <= places) & (places < part.stop))
+            rows, columns = pairs // length, places[pairs] - part.start
+            distances.flat[pairs] = self._match(queries, profiles, rows, columns)
         if rerank:
-            for row, shortlisted in zip(distances, places, strict=True):
-                row[:] = self._graph_within(profiles[shortlisted]).rerank(row[None])[0]
+            for row, pool in zip(distances, shortlists, strict=True):
+                row[:] = self._graph_within(pool[:_LARGEST_POOL]).rerank(row[None])[0]
         return distances, shortlists
 
-    def _graph_within(self, profiles: Floats32) -> NeighbourGraph:
+    def _graph_within(self, pool: Integers) -> NeighbourGraph:
+        profiles = self._describe([self._shelf[member] for member in pool])
         vectors = signatures(profiles)
         nearest = np.argsort(cdist(vectors, vectors), axis=1)[:, : _GRAPH_CANDIDATES + 1]
         wanted = np.zeros((len(profiles), len(profiles)), bool)
