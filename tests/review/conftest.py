@@ -14,7 +14,9 @@ def drawn(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drawn")
     taxa = TAXA[:3]
     first, second = (
-        draw_field(taxa, seed=seed, shape=(400, 500), pixel_size=0.2, valve_count=4, debris_count=0)
+        draw_field(
+            taxa[:2], seed=seed, shape=(400, 500), pixel_size=0.2, valve_count=4, debris_count=0
+        )
         for seed in (1, 2)
     )
     fields = {"pond/1.png": first, "pond/2.png": replace(second, valves=second.valves[:-1])}

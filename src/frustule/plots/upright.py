@@ -14,6 +14,8 @@ from frustule.specimen import Specimen
 # The room around a valve, as shares of its length and its breadth.
 _MARGIN_SHARES = (0.03, 0.12)
 _PAPER, _INK = 232, 90
+# Photographs are brought to one brightness, and faint ones are given more contrast.
+_BACKGROUND, _SHOWN_RANGE, _MOST_GAIN = 150, 170, 2.5
 
 
 class Upright:
@@ -52,8 +54,17 @@ class Upright:
         across = (self._corner[0] + (np.arange(columns) + 0.5) * steps[0])[None, :, None]
         along = (self._corner[1] + (np.arange(rows) + 0.5) * steps[1])[:, None, None]
         points = across * self._axes[0] + along * self._axes[1]
-        grey = self.specimen.replace(image=as_grey(self.specimen.image))
-        return np.clip(grey_levels_at(grey, points, steps[1]), 0, 255).astype(np.uint8)
+        crop = as_grey(self.specimen.image)
+        levels = grey_levels_at(self.specimen.replace(image=crop), points, steps[1])
+        # Past the picture's edge, repeated pixels would look like more of the valve.
+        x, y = (points / (1, self.specimen.pixel_aspect) - self.specimen.image_origin).T
+        is_seen = ((x >= 0) & (x <= crop.shape[1]) & (y >= 0) & (y <= crop.shape[0])).T
+        if not is_seen.any():
+            return self._silhouette(columns, rows)
+        dark, middle, bright = np.percentile(levels[is_seen], (0.5, 50, 99.5))
+        gain = min(_MOST_GAIN, _SHOWN_RANGE / max(bright - dark, 1))
+        shown = _BACKGROUND + (levels - middle) * is_seen * max(gain, 1)
+        return np.asarray(np.clip(shown, 0, 255), np.uint8)
 
     def _silhouette(self, columns: int, rows: int) -> Bytes:
         pixels = np.full((rows, columns), _PAPER, np.uint8)

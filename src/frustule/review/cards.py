@@ -46,7 +46,7 @@ def valve_card(desk: Desk, run: Run, key: int) -> Card:
         "id": key,
         "revision": valve["revision"],
         "field": {"id": field["key"], "name": field["name"]},
-        "view": valve_view(desk, key, _pixel_size(run, key)),
+        "view": _valve_view(desk, run, key),
         "measures": _measures(json.loads(valve["measurements"])),
         "notes": list(dict.fromkeys(notes)),
         "reviewed": tallied.confirmed,
@@ -59,10 +59,12 @@ def valve_card(desk: Desk, run: Run, key: int) -> Card:
 
 def tile_card(desk: Desk, run: Run, tallied: Tallied) -> Card:
     """A valve as the grid shows it."""
+    valve = row(run, "objects", tallied.key)
     return {
         "id": tallied.key,
-        "revision": row(run, "objects", tallied.key)["revision"],
-        "view": valve_view(desk, tallied.key, _pixel_size(run, tallied.key)),
+        "revision": valve["revision"],
+        "view": _valve_view(desk, run, tallied.key, small=True),
+        "length": f"{valve['length']:.0f} {valve['unit']}",
         "reviewed": tallied.confirmed,
         "probability": tallied.probability,
     }
@@ -78,7 +80,7 @@ def first_names(desk: Desk, run: Run, count: int = 9) -> list[Card]:
         [count],
     )
     return [
-        {"taxon": taxon, "references": [valve_view(desk, key, _pixel_size(run, key))]}
+        {"taxon": taxon, "references": [_valve_view(desk, run, key, small=True)]}
         for taxon, key, _ in firsts
     ]
 
@@ -86,10 +88,11 @@ def first_names(desk: Desk, run: Run, count: int = 9) -> list[Card]:
 def field_card(run: Run, key: int, rules: CountingRules) -> Card:
     """A field with the outline and name of each of its objects."""
     field = row(run, "fields", key)
+    # The small come last, so that they can be clicked where they lie within a large outline.
     objects = run.query(
         f"""SELECT {TALLY_COLUMNS}, outline, x_min, y_min, x_max, y_max
         FROM objects JOIN specimens ON object = key
-        WHERE field = ? AND status != 'deleted' LIMIT {_MOST_OUTLINES}""",
+        WHERE field = ? AND status != 'deleted' ORDER BY length DESC LIMIT {_MOST_OUTLINES}""",
         [key],
     )
     if field["tile"]:
@@ -110,10 +113,6 @@ def field_card(run: Run, key: int, rules: CountingRules) -> Card:
         "pixel_aspect": field["pixel_aspect"],
         "objects": [_outline_card(each, tally(each, rules)) for each in objects],
     }
-
-
-def valve_view(desk: Desk, key: int, pixel_size: float | None) -> Card:
-    return _view(desk.upright(key), f"pictures/valve?id={key}", pixel_size)
 
 
 def taxon_card(flora: Flora, taxon: str, nearest: tuple[int, ...] = ()) -> Card:
@@ -143,9 +142,11 @@ def _view(upright: Upright, picture: str, pixel_size: float | None, outlined: bo
     }
 
 
-def _pixel_size(run: Run, key: int) -> Any:
+def _valve_view(desk: Desk, run: Run, key: int, *, small: bool = False) -> Card:
+    # The kept view's own pixel size may date from before a calibration.
     stored = "SELECT json_extract(details, '$.pixel_size') FROM specimens WHERE object = ?"
-    return run.value(stored, [key])
+    picture = f"pictures/valve?id={key}&small={small}"
+    return _view(desk.upright(key), picture, run.value(stored, [key]))
 
 
 def _suggestions(valve: sqlite3.Row, flora: Flora) -> list[Card]:
@@ -176,18 +177,19 @@ def _measures(measured: dict[str, Any]) -> list[tuple[str, str]]:
 def _answer(valve: sqlite3.Row, tallied: Tallied) -> str:
     if valve["status"] in (Status.DEBRIS, Status.DELETED):
         return str(valve["status"])
+    if not tallied.confirmed:
+        return tallied.taxon + "?" * (tallied.probability > 0)
     form = _FORMS.get(valve["form"])
     return f"{tallied.taxon} ({form})" if form else tallied.taxon
 
 
 def _outline_card(valve: sqlite3.Row, tallied: Tallied) -> Card:
-    caption = _answer(valve, tallied) + ("" if tallied.confirmed else "?")
     outline = stored_outline(valve["outline"])
     return {
         "id": tallied.key,
         "outline": _points(outline),
         "anchor": outline[outline[:, 1].argmax()].tolist(),
-        "caption": "" if tallied.taxon == UNNAMED else caption,
+        "caption": "" if tallied.taxon == UNNAMED else _answer(valve, tallied),
         "look": "left-out" if tallied.left_out else "reviewed" if tallied.confirmed else "waiting",
     }
 

@@ -70,7 +70,7 @@ class Calibration(BaseModel):
 
 
 async def _note_change(desk: AtDesk) -> None:
-    desk.has_changed = True
+    desk.has_changed, desk.progress = True, ""
 
 
 router = APIRouter(prefix="/api", dependencies=[Depends(_note_change)])
@@ -123,9 +123,10 @@ def calibrate(desk: AtDesk, calibration: Calibration) -> Card:
             "run": [key for (key,) in run.query("SELECT key FROM fields WHERE NOT withdrawn")],
         }[calibration.scope]
         with run.transaction():
-            for field in fields:
+            for done, field in enumerate(fields, 1):
                 decisions.calibrate(run, field, calibration.pixel_size)
-        refresh_suggestions(run)
+                desk.report("Measuring fields")(done, len(fields))
+        refresh_suggestions(run, desk.report("Naming valves"))
     return {"fields": len(fields)}
 
 
@@ -143,7 +144,10 @@ def learn(desk: AtDesk) -> Card:
     from frustule.runs.training import learn_from_labels  # The page starts without scikit-learn.
 
     with desk.open() as run:
-        return {"valves": learn_from_labels(run), "taxa": len(desk.flora(run).indices)}
+        return {
+            "valves": learn_from_labels(run, desk.report("Naming valves")),
+            "taxa": len(desk.flora(run).indices),
+        }
 
 
 def _traced(pixels: Array, points: Array, pixel_size: float | None) -> Specimen:

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import Depends, Request
 
+from frustule._parallel import Progress
 from frustule._types import Array, PathLike
 from frustule.analysis.counting_rules import DEFAULT_TARGET
 from frustule.errors import FileError, FrustuleError
@@ -63,6 +64,7 @@ class Desk:
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
         self.has_changed = False
+        self.progress = ""
         self._flora = Flora()
         self._samples: tuple[object, Samples] | None = None
         self.upright = functools.lru_cache(256)(self._upright)
@@ -77,6 +79,14 @@ class Desk:
     def open(self) -> Run:
         """A connection for one request."""
         return Run(self.folder)
+
+    def report(self, doing: str) -> Progress:
+        """A progress callback whose news the page can ask for."""
+
+        def tell(done: int, total: int) -> None:
+            self.progress = f"{doing}: {done:,} of {total:,}…" if done < total else ""
+
+        return tell
 
     def close(self) -> None:
         if self.has_changed:

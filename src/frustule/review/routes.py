@@ -23,7 +23,7 @@ from frustule.io.tables import write_table
 from frustule.review import cards
 from frustule.review.cards import Card
 from frustule.review.desk import AtDesk, row
-from frustule.review.order import review_order
+from frustule.review.order import grid_order, review_order
 from frustule.runs.count_settings import load_rules
 from frustule.runs.counting import count_run, write_counts
 from frustule.runs.exports import specimen_tables
@@ -35,7 +35,7 @@ Export = Literal[
 ]
 
 _QUEUE_LENGTH = 500
-_VALVE_HEIGHT = 900
+_VALVE_HEIGHT, _TILE_HEIGHT = 900, 400
 _LONGEST_FIELD_SIDE = 6000
 _EXPORT_LAYOUTS = {"counts.xlsx": "wide", "diathor.csv": "diathor", "darleq3.xlsx": "darleq3"}
 
@@ -61,11 +61,14 @@ def get_count(desk: AtDesk, sample: str) -> Card:
     with desk.open() as run:
         count, rules = desk.count(run, sample), load_rules(run)
         repeats = sum(field.repeats is not None for field in desk.fields(run, sample))
+        first = count.objects[:1]
+        is_in_pixels = any(row(run, "objects", each.key)["unit"] == "px" for each in first)
     valves, confirmed = count.valves_by_taxon(), count.valves_by_taxon(confirmed_only=True)
     waiting = Counter(each.taxon for each in count.objects if each.needs_review)
     queue, random_checks = review_order(count)
     errors, checked = count.machine_errors()
     notes = {
+        "Sizes are in pixels. For µm, calibrate in the Field view.": is_in_pixels,
         f"Left out: {count.left_out_in_words()}.": count.left_out(),
         f"Repeated fields: {repeats}, {rules.in_words()['Repeats of a field']}.": repeats,
         f"The machine was wrong about {errors} of {checked} checked at random.": checked,
@@ -92,6 +95,12 @@ def get_count(desk: AtDesk, sample: str) -> Card:
         "random_checks": sorted(random_checks.intersection(queue[:_QUEUE_LENGTH])),
         "notes": [note for note, applies in notes.items() if applies],
     }
+
+
+@router.get("/api/progress")
+async def get_progress(desk: AtDesk) -> str:
+    """How far a long change has got, in words."""
+    return desk.progress
 
 
 @router.get("/api/valve")
@@ -128,12 +137,13 @@ def get_grid(
             for each in desk.count(run, sample).objects
             if each.taxon == taxon and (each.needs_review or (reviewed and each.valves))
         ]
-        valves.sort(key=lambda each: -each.probability)
         return {
             "total": len(valves),
             "is_taxon": taxon not in NOT_TAXA,
             "references": cards.taxon_card(desk.flora(run), taxon)["references"],
-            "valves": [cards.tile_card(desk, run, each) for each in valves[offset:][:limit]],
+            "valves": [
+                cards.tile_card(desk, run, each) for each in grid_order(valves)[offset:][:limit]
+            ],
         }
 
 
@@ -160,8 +170,8 @@ def get_field(desk: AtDesk, id: Key) -> Card:
 
 
 @router.get("/pictures/valve")
-def get_valve_picture(desk: AtDesk, id: Key) -> Response:
-    return _picture(desk.upright(id).jpeg(_VALVE_HEIGHT))
+def get_valve_picture(desk: AtDesk, id: Key, small: bool = False) -> Response:
+    return _picture(desk.upright(id).jpeg(_TILE_HEIGHT if small else _VALVE_HEIGHT))
 
 
 @router.get("/pictures/reference")

@@ -24,7 +24,7 @@ from frustule.runs.store import Run, Status
 
 #: The columns of ``objects`` that `tally` reads.
 TALLY_COLUMNS = """key, id, status, label, form, flags, reviewed, by_person,
-    machine_status, suggestion, probability"""
+    machine_status, suggestion, probability, length"""
 
 _NOT_DIATOMS = {Status.DEBRIS: "debris", Status.DELETED: "deleted outlines"}
 # An error rate from fewer valves than this says nothing.
@@ -47,6 +47,9 @@ class Tallied(NamedTuple):
     machine_name: str | None
     #: How sure the machine was of that name; 0 where it gave none.
     probability: float
+    #: Whether its outline is cut, overlapped or in doubt.
+    is_flagged: bool
+    length: float
 
     @property
     def needs_review(self) -> bool:
@@ -173,6 +176,8 @@ def tally(row: sqlite3.Row, rules: CountingRules) -> Tallied:
         confirmed=bool(row["reviewed"] or label),
         machine_name=None if row["by_person"] else suggestion,
         probability=row["probability"] if suggestion else 0.0,
+        is_flagged=bool(row["flags"]),
+        length=row["length"],
     )
 
 

@@ -65,6 +65,8 @@ def arrange_samples(run: Run, sheet: Mapping[str, str]) -> Samples:
     first_showing: dict[tuple[str, int], str] = {}
     for index, row in enumerate(rows):
         key, name = row["key"], row["name"]
+        if row["width"] is None and key not in parts:  # It could not be read.
+            continue
         if name in listed:
             shares: dict[str, str | None] = {listed[name]: None}
         else:
@@ -78,7 +80,8 @@ def arrange_samples(run: Run, sheet: Mapping[str, str]) -> Samples:
         if original != index:
             same_file = rows[original]["digest"] == row["digest"]
             repeats.append(Repeat(name, twin or rows[original]["name"], same_file, bool(twin)))
-    unlisted = [row["name"] for row in rows if sheet and row["name"] not in listed]
+    names = dict.fromkeys(field.name for each in fields.values() for field in each)
+    unlisted = [name for name in names if sheet and name not in listed]
     return Samples(dict(fields), repeats, unlisted)
 
 

@@ -42,12 +42,16 @@ export const tags = (valve, ...first) =>
 /** The zoom (screen pixels a picture pixel) at which a view just fits a box. */
 export const zoomToFit = (view, width, height) => Math.min(width / view.size[0], height / view.size[1]);
 
-/** Zooms that fit each view into its box: all to one scale, if all are calibrated. */
-export function commonZooms(views, boxes) {
+/**
+ * Zooms that fit each view into its box: all to one scale, if all are calibrated.
+ * The largest `outliers` (a share) don't set that scale, and are reduced further.
+ */
+export function commonZooms(views, boxes, outliers = 0) {
   const zooms = views.map((view, index) => zoomToFit(view, ...boxes[index]));
   if (!views.every((view) => view.pixel_size)) return zooms;
-  const perMicron = Math.min(...views.map((view, index) => zooms[index] / view.pixel_size));
-  return views.map((view) => perMicron * view.pixel_size);
+  const scales = views.map((view, index) => zooms[index] / view.pixel_size).sort((a, b) => a - b);
+  const perMicron = scales[Math.floor(outliers * scales.length)];
+  return views.map((view, index) => Math.min(zooms[index], perMicron * view.pixel_size));
 }
 
 /** A specimen standing upright, with its outline unless it is a reference. */

@@ -54,7 +54,7 @@ async function select(id) {
   if (!valve) return;
   setForm(valve.form);
   $("selection").replaceChildren(
-    html("h2", {}, valve.reviewed ? `✓ ${valve.answer}` : `${valve.answer}?`),
+    html("h2", {}, valve.reviewed ? `✓ ${valve.answer}` : valve.answer),
     measures(valve),
     tags(valve),
     ...valve.suggestions.map(({ taxon, probability }, index) =>

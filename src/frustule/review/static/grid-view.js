@@ -9,6 +9,7 @@ import { act, decide, emit, refreshCount, state } from "./session.js";
 const GAP = 6;
 const TILE_AREA = 19000;
 const MOST_TILES = 60;
+const OUTLIERS = 0.15;
 
 let page = null;
 let tiles = [];
@@ -38,28 +39,32 @@ function tileSize() {
 function draw() {
   const { rows, width, height } = tileSize();
   const references = page.references.slice(0, rows);
-  const views = [...references, ...page.valves.map((valve) => valve.view)];
-  const zooms = commonZooms(views, views.map(() => [width, height]));
   const style = { width: `${width}px`, height: `${height}px` };
 
-  $("grid-references").replaceChildren(...references.map((view, index) =>
+  $("grid-references").replaceChildren(...references.map(() =>
     html("div", { class: "tile stage", style },
-      upright(view, zooms[index]), html("small", {}, "reference"))));
+      html("small", {}, "reference"))));
   tiles = page.valves.slice(0, rows * Math.max(1, Math.floor(($("tiles").clientWidth + GAP) / (width + GAP))));
+  const views = [...tiles.map((valve) => valve.view), ...references];
+  const zooms = commonZooms(views, views.map(() => [width, height]), OUTLIERS);
+  references.forEach((view, index) =>
+    $("grid-references").children[index].prepend(upright(view, zooms[tiles.length + index])));
   $("tiles").replaceChildren(...tiles.map((valve, index) =>
     html("button", {
       class: "tile stage", style, title: "Click to select or leave out; double-click to look closer",
       onclick: () => select([valve], !selected.has(valve)),
       ondblclick: () => emit("open", { view: "valve", id: valve.id }),
     },
-    upright(valve.view, zooms[references.length + index], valve),
-    (valve.reviewed || page.is_taxon) && html("small", {}, valve.reviewed ? "reviewed" : percent(valve.probability)))));
+    upright(valve.view, zooms[index], valve),
+    html("small", {}, valve.reviewed ? "✓ " : page.is_taxon && `${percent(valve.probability)} · `, valve.length))));
   if (!tiles.length) {
     $("tiles").append(advice("Nothing left to review here", "Choose another taxon on the right, or press ", key("↓"), "."));
   }
   $("grid-title").textContent = gridView.taxon;
   $("grid-title").className = page.is_taxon ? "taxon" : "";
-  $("grid-summary").textContent = tiles.length ? `${offset + 1}–${offset + tiles.length} of ${number(page.total)}` : "";
+  const place = `${offset + 1}–${offset + tiles.length} of ${number(page.total)}`;
+  const hint = page.is_taxon ? "Click any that differ." : "Click those that are alike, then name them.";
+  $("grid-summary").textContent = tiles.length ? `${place}. ${hint}` : "";
   selected.clear();
   select(tiles.filter((valve) => page.is_taxon && !valve.reviewed), true);
 }
@@ -121,6 +126,8 @@ export const gridView = {
   },
 };
 
+$("previous-page").onclick = gridView.keys.ArrowLeft;
+$("next-page").onclick = gridView.keys.ArrowRight;
 $("grid-select").onclick = selectAll;
 $("grid-confirm").onclick = confirm;
 $("grid-reviewed").onchange = () => act(() => {

@@ -32,7 +32,7 @@ async function openSample(sample) {
 async function undo() {
   const last = state.undoable.at(-1);
   if (!last) return;
-  const { ids } = await save("undo", { action: last.action }, "undone").catch((error) => {
+  const { ids } = await save("undo", { action: last.action }, `took back “${last.description}”`).catch((error) => {
     if (error.status === 409) setUndoable(state.undoable.slice(0, -1)); // It never can be undone now.
     throw error;
   });

@@ -83,11 +83,17 @@ export async function refreshRun() {
 /** Send a change, and call it saved only once the server has committed it. */
 export async function save(name, body, description, busy = "Saving…") {
   showStatus("busy", busy);
-  const started = performance.now();
+  let isSlow = false;
+  const watch = setInterval(async () => {
+    isSlow = true;
+    document.body.classList.add("working");
+    const progress = await get("progress").catch(() => "");
+    if ($("saving").dataset.state === "busy") showStatus("busy", progress || busy);
+  }, SLOW_SAVE_MS);
   changes += 1;
   try {
     const result = await post(name, body);
-    if (result.action) setUndoable([...state.undoable, { action: result.action, sample: state.sample }]);
+    if (result.action) setUndoable([...state.undoable, { action: result.action, sample: state.sample, description }]);
     $("problem").hidden = true;
     showStatus("saved", `✓ Saved: ${description}`);
     return result;
@@ -98,7 +104,9 @@ export async function save(name, body, description, busy = "Saving…") {
     await state.view.show().catch(() => {});
     throw error;
   } finally {
-    if (performance.now() - started > SLOW_SAVE_MS) interruptions += 1;
+    clearInterval(watch);
+    document.body.classList.remove("working");
+    if (isSlow) interruptions += 1;
     changes += 1;
     // The next valve is drawn first; the count follows.
     clearTimeout(countTimer);

@@ -65,14 +65,15 @@ function draw(shown = candidates) {
 
 function card({ taxon, probability, sizes, how_many, look }, index) {
   const isSuggestion = probability != null;
+  const itsKey = key(isSuggestion && index === 0 ? "Enter" : String(index + 1));
+  const references = plural(how_many ?? 0, "reference");
   return html("button", { class: `candidate ${look ?? ""}`, onclick: () => act(() => valveView.decide(named(taxon))) },
     html("div", { class: "stage" }),
     html("div", { class: "caption" },
-      html("div", { class: "name" },
-        html("span", { class: "taxon" }, taxon), look !== "wide" && key(isSuggestion && index === 0 ? "Enter" : String(index + 1))),
+      html("div", { class: "name" }, look === "small" && itsKey, html("span", { class: "taxon" }, taxon)),
       isSuggestion && html("div", { class: "chance" },
-        bar(probability), percent(probability) + (valve.unknown ? " if known" : "")),
-      how_many > 0 && html("div", { class: "muted" }, sizes, sizes && html("br", {}), plural(how_many, "reference"))));
+        itsKey, bar(probability), percent(probability) + (valve.unknown ? " if known" : "")),
+      how_many > 0 && html("div", { class: "muted", title: `In ${references}` }, sizes || references)));
 }
 
 function drawPictures(taxa, stages) {
