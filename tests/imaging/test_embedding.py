@@ -1,3 +1,4 @@
+import shutil
 import sys
 
 import numpy as np
@@ -34,15 +35,20 @@ def test_a_needle_is_embedded(tiny_model):
     assert np.isfinite(embed([needle], tiny_model)).all()
 
 
-@pytest.mark.parametrize("fault", ["empty", "other kind", "no weights", "cut short"])
-def test_a_folder_that_holds_no_dinov2_is_named(tiny_model, tmp_path, fault):
-    config = (tiny_model / "config.json").read_text()
-    if fault != "empty":
-        text = config.replace('"dinov2"', '"vit"') if fault == "other kind" else config
-        (tmp_path / "config.json").write_text(text)
-    if fault == "cut short":
-        weights = (tiny_model / "model.safetensors").read_bytes()
-        (tmp_path / "model.safetensors").write_bytes(weights[:5000])
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("config.json", lambda content: b""),
+        ("config.json", lambda content: content.replace(b'"dinov2"', b'"vit"')),
+        ("config.json", lambda content: content.replace(b'size": 16', b'size": 32')),
+        ("model.safetensors", lambda content: content[:5000]),
+        ("model.safetensors", lambda content: content.replace(b"cls_token", b"any_token")),
+    ],
+    ids=["no settings", "other kind", "other size", "cut short", "a weight missing"],
+)
+def test_a_folder_that_holds_no_whole_dinov2_is_named(tiny_model, tmp_path, name, spoil):
+    shutil.copytree(tiny_model, tmp_path, dirs_exist_ok=True)
+    (tmp_path / name).write_bytes(spoil((tiny_model / name).read_bytes()))
     with pytest.raises(FileError, match="cannot be loaded") as caught:
         embed([striped_valve()], tmp_path)
     assert caught.value.name == str(tmp_path)

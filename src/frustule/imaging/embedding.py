@@ -79,10 +79,12 @@ def load_network(model: str) -> Any:
         config = transformers.AutoConfig.from_pretrained(model, trust_remote_code=False)
         if config.model_type != "dinov2":
             raise ValueError(f"it is a {config.model_type} model, not DINOv2")
-        network = transformers.Dinov2Model.from_pretrained(
-            model, use_safetensors=True, dtype=torch.float32
+        network, loading = transformers.Dinov2Model.from_pretrained(
+            model, use_safetensors=True, dtype=torch.float32, output_loading_info=True
         )
-    except (OSError, ValueError, SafetensorError) as error:
+        if loading["missing_keys"]:  # They would be filled with random numbers.
+            raise ValueError("some of its weights are missing")
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).splitlines()[0]
         raise FileError(model, f"cannot be loaded from the hub or a folder: {cause}") from error
     return network.eval()
