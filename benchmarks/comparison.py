@@ -18,13 +18,13 @@ DENT_ANGLE = np.pi / 2
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400, help="repeats of each experiment")
+    parser.add_argument("--runs", type=int, default=200, help="repeats of each experiment")
     runs, random = parser.parse_args().runs, np.random.default_rng(0)
     outlines, demes = load_outlines("sellaphora")
     against_plain_fourier(outlines, demes)
     shuffled_groups(outlines, demes, runs, random)
-    planted_dent(runs // 4, random)
-    false_asymmetry(runs // 4, random)
+    planted_dent(runs // 2, random)
+    false_asymmetry(runs // 2, random)
 
 
 def noisy_ellipse(random, *, jitter=0.0, waviness=0.0, taper=0.0, dent=0.0) -> np.ndarray:
@@ -67,7 +67,7 @@ def against_plain_fourier(outlines, demes) -> None:
 def shuffled_groups(outlines, demes, runs, random) -> None:
     for sizes in ((30, 30), (8, 60), (12, 12, 12, 12), (8,) * 10):
         stretches = significant = 0
-        repeats = runs if len(sizes) == 2 else runs // 4
+        repeats = runs if len(sizes) == 2 else runs // 2
         for run in range(repeats):
             chosen = random.choice(len(demes), sum(sizes), replace=False)
             groups = np.repeat(range(len(sizes)), sizes)

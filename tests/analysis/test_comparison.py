@@ -6,7 +6,7 @@ from benchmarks.datasets import load_outlines
 from frustule.analysis.comparison import Comparison
 from frustule.analysis.comparison_tables import comparison_tables
 from frustule.errors import FrustuleError
-from frustule.plots.comparison import cautions, render_comparison
+from frustule.plots.comparison import cautions, report_comparison
 from frustule.specimen import Specimen
 from frustule.synthetic.valves import TAXA, draw_outlines
 from tests import shapes
@@ -67,9 +67,15 @@ def test_among_many_groups_each_meets_its_nearest():
 @pytest.mark.parametrize("count", [1, 2, 6])
 def test_identical_outlines_make_a_page_that_claims_nothing(count):
     comparison = Comparison([shapes.egg()] * count, "ababab"[:count])
-    assert "do not vary in symmetric shape" in render_comparison(comparison, "eggs")
+    assert "do not vary in symmetric shape" in report_comparison(comparison, "eggs").page
     assert comparison.tests.empty
     assert not any(pair.stretches or pair.p < 1 for pair in comparison.pairs)
+
+
+def test_copies_of_two_shapes_are_told_apart():
+    comparison = Comparison([shapes.egg()] * 6 + [shapes.ellipse()] * 6, "aaaaaabbbbbb")
+    assert comparison.discriminations["symmetric shape"].accuracy == 1
+    assert comparison.pairs[0].p < 0.01
 
 
 def test_groups_must_match_the_outlines():

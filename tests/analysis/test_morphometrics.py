@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from benchmarks.comparison import noisy_ellipse
 from frustule.analysis.morphometrics import (
@@ -66,6 +68,14 @@ def test_slope_ignores_differences_between_groups(random):
     sizes = random.normal(size=60) + 5 * (GROUPS == "a")
     scores = np.column_stack([2 * sizes, 100 * (GROUPS == "a")])
     np.testing.assert_allclose(slope_within_groups(scores, sizes, GROUPS), (2, 0), atol=1e-9)
+
+
+def test_discriminant_agrees_with_scikit_learns_where_data_are_plenty(random):
+    groups = GROUPS.repeat(10)
+    features = (random.normal(size=(600, 3)) + indicators(groups)) @ np.tri(3) * (1, 1e-3, 50)
+    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    expected = cross_val_predict(LinearDiscriminantAnalysis(), features, groups, cv=folds)
+    assert np.mean(cross_validated_groups(features, groups) == expected) > 0.95
 
 
 def test_discriminant_does_not_learn_noise(random):

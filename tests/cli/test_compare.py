@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import pandas as pd
 import pytest
 
@@ -5,7 +7,7 @@ import frustule
 from frustule.cli.app import main
 from frustule.synthetic.valves import TAXA, draw_outlines
 
-NAMES = ["=1+1 $\\nonsense$", "_<script>alert(1)</script>"]
+NAMES = ["=1+1 $\\nonsense$ 珪藻", "_<script>alert(1)</script>"]
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ def test_writes_a_page_and_tables_in_which_names_stay_text(outlines, tmp_path, m
     assert "names 100.0% of held-out specimens" in capsys.readouterr().out
     folder = tmp_path / "comparison"
     page = (folder / "report.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == 8
+    assert page.count("<svg") == len([ElementTree.parse(svg) for svg in folder.glob("*.svg")]) == 8
     assert "<script" not in page
     assert "_&lt;script&gt;" in page
     assert set(pd.read_csv(folder / "specimens.csv")["group"]) == {f"'{NAMES[0]}", NAMES[1]}
@@ -36,9 +38,20 @@ def test_writes_a_page_and_tables_in_which_names_stay_text(outlines, tmp_path, m
 
 def test_groups_by_another_column_into_a_named_page(outlines, tmp_path):
     assert main(["compare", str(outlines), "--by", "lake", "-o", str(tmp_path / "lakes.html")]) == 0
-    (pair,) = pd.read_csv(tmp_path / "lakes-tables" / "pairs.csv").itertuples()
+    (pair,) = pd.read_csv(tmp_path / "lakes-files" / "pairs.csv").itertuples()
     assert (pair.first, pair.second, pair.stretches) == ("lake 0", "lake 1", 0)
     assert (tmp_path / "lakes.html").exists()
+
+
+def test_an_outline_that_is_only_a_stand_in_is_left_out_and_named(monkeypatch, tmp_path, capsys):
+    first, second = draw_outlines(2, TAXA[:1])
+    specimens = [first.replace(flags=["doubtful"]), second.replace(id="blur", flags=["fallback"])]
+    monkeypatch.setattr("frustule.cli.shared.read_inputs", lambda *_, **__: specimens)
+    (tmp_path / "stretches.svg").write_text("from an earlier run")
+    assert main(["compare", "pictures", "-o", str(tmp_path), "--overwrite"]) == 1
+    assert "blur: its picture could not be outlined" in capsys.readouterr().err
+    assert pd.read_csv(tmp_path / "specimens.csv")["flags"].tolist() == ["doubtful"]
+    assert not (tmp_path / "stretches.svg").exists()
 
 
 def test_an_unknown_column_lists_the_known_ones(outlines, tmp_path, capsys):

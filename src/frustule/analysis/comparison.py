@@ -77,7 +77,7 @@ class Discrimination:
 
 
 class Trend(NamedTuple):
-    """How one group's symmetric shape changes with its length."""
+    """How one group's shape changes with its length."""
 
     group: str
     count: int
@@ -234,31 +234,33 @@ class Comparison:
     def length_scores(self) -> Floats | None:
         """Each symmetric shape's place along the change that comes with length, within groups."""
         sized, scores = self._rows(self.group_sizes, sized=True), self.spaces["symmetric"].scores
-        if not self.trends:
+        if not self.trends or not scores.size or not len(sized):
             return None
         slope = slope_within_groups(scores[sized], self._log_lengths[sized], self.groups[sized])
         return np.asarray(scores @ slope / np.linalg.norm(slope))
 
     @cached_property
     def trends(self) -> list[Trend]:
-        """A regression of symmetric shape on log length, for each group that varies in both."""
-        space, trends = self.spaces["symmetric"], []
+        """A regression of shape on log length, for each group that varies in both."""
+        trends = []
         for name in self.group_sizes:
             rows = self._rows([name], sized=True)
-            scores, sizes = space.scores[rows], self._log_lengths[rows]
-            if len(rows) and (test := self._manova(scores, sizes[:, None])):
+            if not len(rows):
+                continue
+            space, sizes = morphospace(self.posed.outlines[rows]), self._log_lengths[rows]
+            if test := self._manova(space.scores, sizes[:, None]):
                 marks = np.percentile(sizes, [0, 50, 100])
-                slope = slope_within_groups(scores, sizes, self.groups[rows])
-                shapes = space.shapes_at(
-                    scores.mean(axis=0) + np.outer(marks - sizes.mean(), slope)
-                )
+                slope = slope_within_groups(space.scores, sizes, self.groups[rows])
+                shapes = space.shapes_at(np.outer(marks - sizes.mean(), slope))
                 trends.append(Trend(name, len(rows), np.exp(marks), shapes, test))
         return trends
 
     @property
     def _tested_spaces(self) -> dict[str, Morphospace]:
-        # Asymmetry that is only noise has no direction for groups to differ in.
-        return self.spaces if self.posed.shows.any() else {"symmetric": self.spaces["symmetric"]}
+        # Asymmetry that is only noise has no direction for groups to differ in, except handedness.
+        if self.posed.shows.any() or not self.posed.mirror:
+            return self.spaces
+        return {"symmetric": self.spaces["symmetric"]}
 
     @cached_property
     def _log_lengths(self) -> Floats:

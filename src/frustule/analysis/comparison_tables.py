@@ -78,7 +78,8 @@ def summarise(values: pd.Series, typical: float) -> str:
         return ""
     decimals = int(np.clip(2 - math.floor(math.log10(max(typical, 1e-3))), 0, 3))
     least, greatest, mean, deviation = (
-        f"{value:.{decimals}f}" for value in values.agg(["min", "max", "mean", "std"])
+        f"{value:.{decimals}f}"
+        for value in (values.min(), values.max(), values.mean(), values.std())
     )
     if len(values) == 1:
         return f"{mean} (n = 1)"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.covariance import ledoit_wolf
+from sklearn.model_selection import StratifiedKFold
 
 from frustule._types import Array, Floats, Integers
 
@@ -125,10 +125,15 @@ def manova(
         None if there is nothing to test: no variation, or too few specimens.
     """
     size = len(scores)
-    known = _basis(np.column_stack([np.ones(size), *([] if covariates is None else [covariates])]))
-    tested = _basis(effect - known @ (known.T @ effect))
-    residuals = scores - known @ (known.T @ scores)
-    freedom = size - known.shape[1] - tested.shape[1]
+    known = (
+        np.empty((size, 0)) if covariates is None else _basis(covariates - covariates.mean(axis=0))
+    )
+
+    def residuals_of(columns: Floats) -> Floats:
+        return np.asarray(columns - columns.mean(axis=0) - known @ (known.T @ columns))
+
+    tested, residuals = _basis(residuals_of(effect)), residuals_of(scores)
+    freedom = size - 1 - known.shape[1] - tested.shape[1]
     # Whitened scores turn Pillai's trace into a sum of squares.
     white = _basis(residuals[:, : max(1, freedom // 3)])
     if freedom < 2 or not tested.size or not white.size:
@@ -136,8 +141,11 @@ def manova(
 
     def traces(shuffled: Floats) -> Floats:
         explained, removed = tested.T @ shuffled, known.T @ shuffled
-        left = (1 + 1e-12) * np.eye(white.shape[1]) - removed.mT @ removed
-        return np.asarray(np.sum(explained.mT * np.linalg.solve(left, explained.mT), axis=(-2, -1)))
+        # Taking the covariates out of shuffled rows unwhitens them: Woodbury's identity mends that.
+        overlap = removed @ explained.mT
+        left = (1 + 1e-12) * np.eye(known.shape[1]) - removed @ removed.mT
+        mending = np.sum(overlap * np.linalg.solve(left, overlap), axis=(-2, -1))
+        return np.asarray(np.sum(explained**2, axis=(-2, -1)) + mending)
 
     observed = float(traces(white))
     orders = shuffles(size, permutations, white.shape[1], np.random.default_rng(random_state))
@@ -168,10 +176,22 @@ def cross_validated_groups(features: Floats, groups: Array, random_state: int = 
 
     There are ten stratified folds, or as many as the smallest group has rows: at least three.
     """
-    smallest = np.unique(groups, return_counts=True)[1].min()
-    folds = StratifiedKFold(min(_FOLD_COUNT, smallest), shuffle=True, random_state=random_state)
-    discriminant = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
-    return np.asarray(cross_val_predict(discriminant, features, groups, cv=folds))
+    names, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    folds = StratifiedKFold(min(_FOLD_COUNT, sizes.min()), shuffle=True, random_state=random_state)
+    suggestions = np.empty_like(codes)
+    for train, test in folds.split(features, codes):
+        # One pooled estimate: scikit-learn's LDA shrinks each group alone, far harder and slower.
+        members = indicators(codes[train])
+        counts = members.sum(axis=0)
+        means = members.T @ features[train] / counts[:, None]
+        residuals = features[train] - means[codes[train]]
+        spreads = np.maximum(residuals.std(axis=0), _LEAST_SPREAD)
+        covariance = ledoit_wolf(residuals / spreads, assume_centered=True)[0]
+        covariance += 1e-6 * np.eye(len(covariance))  # Groups of identical shapes have none.
+        weights = np.linalg.solve(covariance, (means / spreads).T).T / spreads
+        fits = features[test] @ weights.T - np.sum(weights * means, axis=1) / 2 + np.log(counts)
+        suggestions[test] = fits.argmax(axis=1)
+    return np.asarray(names[suggestions])
 
 
 def slope_within_groups(scores: Floats, sizes: Floats, groups: Array) -> Floats:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from frustule.cli import shared
+from frustule.cli.outputs import refuse_to_replace_input
 from frustule.errors import FileError, FrustuleError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from frustule.analysis.comparison import Comparison
+    from frustule.plots.comparison import ComparisonReport
     from frustule.specimen import Specimen
 
 
@@ -42,14 +44,11 @@ def command(
 ) -> None:
     """Compare the shapes of groups: a morphospace, tests, and where on the outline they differ."""
     from frustule.analysis.comparison import Comparison
-    from frustule.analysis.comparison_tables import comparison_tables
-    from frustule.io.atomic import atomic_write
-    from frustule.io.tables import write_table
-    from frustule.plots.comparison import cautions, render_comparison
+    from frustule.plots.comparison import cautions, report_comparison
 
     is_page = output.suffix.lower() in (".html", ".htm")
     page = output if is_page else output / "report.html"
-    folder = output.with_name(f"{output.stem}-tables") if is_page else output
+    folder = output.with_name(f"{output.stem}-files") if is_page else output
     _check_output(folder, inputs)
     shared.refuse_to_overwrite(page, overwrite)
     specimens, notes = _whole_specimens(
@@ -60,25 +59,41 @@ def command(
     groups = None if by is None else _column(specimens, by)
     comparison = Comparison(specimens, groups, mirror=mirror, random_state=seed, n_jobs=jobs)
 
-    tables = {
-        folder / f"{name}.csv": table for name, table in comparison_tables(comparison).items()
-    }
-    sources = [path for path in (*inputs, labels) if path is not None and path.is_file()]
-    for path in tables:
-        shared.refuse_to_overwrite(path, overwrite)
-        if path.exists() and any(map(path.samefile, sources)):
-            raise FileError(path, "it is one of the inputs: write to another folder")
     title = ", ".join(path.resolve().name for path in inputs[:3]) + ", …" * (len(inputs) > 3)
-    text = render_comparison(comparison, title, notes)
-    for path, table in tables.items():
-        write_table(table, path)
-    with atomic_write(page) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    report = report_comparison(comparison, title, notes)
+    _write(report, page, folder, overwrite, specimens, labels)
 
     _print_summary(comparison)
     for note in (*notes, *cautions(comparison)):
         shared.complain("Note", note)
-    shared.say(f"Wrote {page}, and {len(tables)} tables in {folder}")
+    shared.say(f"Wrote {page}, and its figures and tables in {folder}")
+
+
+def _write(
+    report: ComparisonReport,
+    page: Path,
+    folder: Path,
+    overwrite: bool,
+    specimens: list[Specimen],
+    labels: Path | None,
+) -> None:
+    from frustule.io.atomic import atomic_write
+    from frustule.io.tables import write_table
+
+    tables = {folder / f"{name}.csv": table for name, table in report.tables.items()}
+    texts = {folder / f"{name}.svg": text for name, text in report.figures.items()}
+    texts[page] = report.page
+    for path in filter(Path.exists, [*tables, *texts]):
+        refuse_to_replace_input(path, specimens, labels)
+        shared.refuse_to_overwrite(path, overwrite)
+    for path, table in tables.items():
+        write_table(table, path)
+    for path, text in texts.items():
+        if text is None:
+            path.unlink(missing_ok=True)  # An earlier run's figure must not pass for this one's.
+            continue
+        with atomic_write(path) as scratch:
+            scratch.write_text(text, encoding="utf-8")
 
 
 def _check_output(folder: Path, inputs: list[Path]) -> None:

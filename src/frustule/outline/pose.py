@@ -52,7 +52,7 @@ class PosedOutlines:
     Attributes
     ----------
     outlines : (n, 128, 2) array
-        Centred on their area, with a root-mean-square radius of 1. Points are equally spaced, and
+        Centred, with a root-mean-square radius of 1. Points are equally spaced, and
         run clockwise on the screen from the right pole.
     shows : (n, 3) bool array
         Whether each outline has each of the `ASYMMETRIES`, beyond noise.
@@ -67,7 +67,7 @@ class PosedOutlines:
     @property
     def symmetric(self) -> Floats:
         """Each outline averaged over its four flips, so that no choice of flip can affect it."""
-        return np.asarray(sum(_flipped(self.outlines, flip) for flip in _ALL_FLIPS)) / 4
+        return _symmetric_part(self.outlines)
 
     @property
     def asymmetric(self) -> Floats:
@@ -109,10 +109,7 @@ def pose(X: Iterable[OutlineLike], *, mirror: bool = True) -> PosedOutlines:
     if not len(rings):
         raise FrustuleError("there are no outlines to pose")
     series = standard_harmonics(rings, POINT_COUNT // 2 - 1, mirror)
-    outlines = curves(series, POINT_COUNT)
-    # A rough margin is longer, and would pull the mean of the points to its side.
-    outlines -= centroid(outlines)[:, None]
-    outlines /= np.sqrt(np.mean(outlines**2, axis=(1, 2), keepdims=True) * 2)
+    outlines = curves(series / np.linalg.norm(series, axis=1, keepdims=True), POINT_COUNT)
 
     waves = _asymmetry_waves(outlines)
     shows = _beyond_noise(waves)
@@ -128,13 +125,19 @@ def _flipped(outlines: Floats, flips: Integers | int) -> Floats:
     return np.asarray(reordered * _FACTORS[flips][..., None, :])
 
 
+def _symmetric_part(outlines: Floats) -> Floats:
+    return np.asarray(sum(_flipped(outlines, flip) for flip in _ALL_FLIPS)) / 4
+
+
 def _asymmetry_waves(outlines: Floats) -> Floats:
     """Return (n, 3 kinds, waves) amplitudes of the margin's shift away from symmetry.
 
     Only the shift across the margin counts: points that slide along it change no shape.
     """
-    symmetric = sum(_flipped(outlines, flip) for flip in _ALL_FLIPS) / 4
-    even = smooth(np.asarray(symmetric), 2.0) @ (1, 1j)
+    # A rough margin is longer, and pulls the mean of the points to its side; the area is steadier.
+    outlines = outlines - centroid(outlines)[:, None]
+    symmetric = _symmetric_part(outlines)
+    even = smooth(symmetric, 2.0) @ (1, 1j)
     normals = np.exp(1j * np.angle(np.roll(even, -1, axis=1) - np.roll(even, 1, axis=1))) / 1j
     shifts = ((outlines - symmetric) @ (1, 1j) * normals.conj()).real
     spectrum = np.sqrt(2) * np.fft.rfft(shifts, norm="forward")[:, : 2 * _WAVE_COUNT + 1]
@@ -149,8 +152,8 @@ def _beyond_noise(waves: Floats) -> Booleans:
     amounts = abs(np.einsum("nki,ki->nk", waves, patterns))
     typical = np.sqrt(np.mean(amounts**2, axis=0))
 
-    # Noise crowds around zero. An asymmetry that the whole sample shares keeps away from it, so that
-    # its amounts are more even than in any of 2,000 samples of noise.
+    # Noise crowds around zero. An asymmetry that the whole sample shares keeps away from zero,
+    # so its amounts are more even than in any of 2,000 samples of noise.
     noise = abs(np.random.default_rng(0).standard_normal((2000, min(len(waves), 300))))
     evenness_of_noise = np.max(noise.mean(axis=1) / np.sqrt(np.mean(noise**2, axis=1)))
     shared = amounts.mean(axis=0) > (evenness_of_noise + 1e-9) * typical
@@ -192,5 +195,5 @@ def _leanings(outlines: Floats, shows: Booleans) -> Floats:
         if shows[:, kind].any():
             mean = outlines[shows[:, kind]].mean(axis=0)
             between_poles = (mean[0] + mean[_HALF]) / 2
-            votes[kind] = weight * np.sign(between_poles[kind])
+            votes[kind] = weight * np.sign(between_poles - centroid(mean))[kind]
     return votes

@@ -1,6 +1,10 @@
 """A comparison of shapes as one HTML page."""
 
+import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import pandas as pd
 
 import frustule
 from frustule.analysis import comparison as limits
@@ -9,30 +13,41 @@ from frustule.analysis.comparison_tables import comparison_tables
 from frustule.analysis.stretches import FALSE_ALARM_RATE
 from frustule.outline.pose import ASYMMETRIES
 from frustule.plots import morphospace
-from frustule.plots.html import render_page
-
-_MOST_PAIRS_DRAWN = 40
+from frustule.plots.html import figure_to_svg, render_page
 
 
-def render_comparison(comparison: Comparison, title: str, notes: Sequence[str] = ()) -> str:
-    """Make the page. It holds its figures as SVG, and loads nothing.
+class ComparisonReport(NamedTuple):
+    """The HTML page, its figures as SVG text (None with nothing to show), and its tables."""
+
+    page: str
+    figures: dict[str, str | None]
+    tables: dict[str, pd.DataFrame]
+
+
+def report_comparison(
+    comparison: Comparison, title: str, notes: Sequence[str] = ()
+) -> ComparisonReport:
+    """Run every analysis and make the page, which holds its figures and loads nothing.
 
     `notes` are shown at the top, such as which specimens were left out.
     """
-    figures = {"means": morphospace.means_figure(comparison)}
-    for part, space in comparison.spaces.items():
-        if len(space.shares):
-            figures[f"{part} space"] = morphospace.morphospace_figure(comparison, part)
-            figures[f"{part} components"] = morphospace.components_figure(comparison, part)
-    if comparison.length_scores is not None:
-        figures["allometry"] = morphospace.allometry_figure(comparison, comparison.length_scores)
-        figures["series"] = morphospace.series_figure(comparison)
-    if comparison.pairs:
-        closest = sorted(comparison.pairs, key=lambda pair: pair.distance)[:_MOST_PAIRS_DRAWN]
-        figures["stretches"] = morphospace.stretches_figure(comparison, closest)
-
     tables = comparison_tables(comparison)
-    return render_page(
+    drawn = {
+        "mean-shapes": morphospace.means_figure(comparison),
+        "stretches": morphospace.stretches_figure(comparison),
+        "allometry": morphospace.allometry_figure(comparison),
+        "size-series": morphospace.series_figure(comparison),
+    }
+    for part in comparison.spaces:
+        drawn[f"{part}-morphospace"] = morphospace.morphospace_figure(comparison, part)
+        drawn[f"{part}-components"] = morphospace.components_figure(comparison, part)
+    with warnings.catch_warnings():
+        # Names stay text, so the browser finds a font for any script that matplotlib lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figures: dict[str, str | None] = {
+            name: figure_to_svg(figure) if figure else None for name, figure in drawn.items()
+        }
+    page = render_page(
         "comparison.html",
         title=title,
         notes=[*notes, *cautions(comparison)],
@@ -43,10 +58,11 @@ def render_comparison(comparison: Comparison, title: str, notes: Sequence[str] =
         },
         asymmetries=dict(zip(ASYMMETRIES, comparison.posed.shows.sum(axis=0), strict=True)),
         all_pairs=len(comparison.tested_groups) <= limits.MOST_GROUPS_IN_ALL_PAIRS,
-        most_pairs_drawn=_MOST_PAIRS_DRAWN,
+        most_pairs_drawn=morphospace.MOST_PAIRS_DRAWN,
         false_alarm_rate=FALSE_ALARM_RATE,
         version=frustule.__version__,
     )
+    return ComparisonReport(page, figures, tables)
 
 
 def cautions(comparison: Comparison) -> list[str]:

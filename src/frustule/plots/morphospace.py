@@ -1,6 +1,6 @@
-"""The figures of a comparison of shapes."""
+"""The figures of a comparison of shapes. One that would have nothing to show is None."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib
@@ -14,10 +14,13 @@ from matplotlib.lines import Line2D
 from matplotlib.path import Path
 
 from frustule._types import Floats
-from frustule.analysis.comparison import Comparison, Pair
+from frustule.analysis.comparison import Comparison
 from frustule.analysis.morphometrics import Morphospace
 
+MOST_PAIRS_DRAWN = 40
+
 _WIDTH = 10.5  # inches
+_TITLE_HEIGHT = 0.6
 _COLOURS = matplotlib.color_sequences["tab10"]
 _MARKERS = "os^Dv<>Pp*Xh"
 _INK, _GREY, _WASH = "#1b2a2f", "#8fa0a5", "#e8eeef"
@@ -34,9 +37,11 @@ _LONGEST_NAME = 34
 _VISIBLE_SHIFT = 0.04
 
 
-def morphospace_figure(comparison: Comparison, part: str) -> Figure:
+def morphospace_figure(comparison: Comparison, part: str) -> Figure | None:
     """The first two components of the "symmetric" or "asymmetric" part, over their shapes."""
     space = comparison.spaces[part]
+    if not space.scores.size:
+        return None
     scores = np.pad(space.scores, ((0, 0), (0, 1)))[:, :2]
     figure, axes = _chart(6.2)
     _scatter(axes, comparison, *scores.T)
@@ -51,7 +56,8 @@ def morphospace_figure(comparison: Comparison, part: str) -> Figure:
     if gain > 1:
         _title(axes, f"The grey shapes' differences are enlarged ×{gain}")
     # Slender shapes may be drawn longer than round ones before their rows touch.
-    size = min(66, 50 * np.ptp(shapes[..., 0]) / np.ptp(shapes[..., 1]))
+    lengths, heights = np.ptp(shapes, axis=1).T
+    size = min(66, 50 * np.min(lengths / heights))
     for place, shape in zip(places, shapes, strict=True):
         outline = Path(np.vstack([shape, shape[:1]]) * (1, -1), closed=True)
         axes.plot(*place, marker=outline, ms=size, mfc=_WASH, mec="#c3cfd2", mew=0.7, zorder=0)
@@ -59,13 +65,14 @@ def morphospace_figure(comparison: Comparison, part: str) -> Figure:
     return figure
 
 
-def components_figure(comparison: Comparison, part: str) -> Figure:
-    """The shapes two standard deviations either way along each of the first components."""
+def components_figure(comparison: Comparison, part: str) -> Figure | None:
+    """The shapes at the 2.5th and 97.5th percentiles of each of the first components."""
     space = comparison.spaces[part]
-    reaches = 2 * space.scores[:, :4].std(axis=0)
-    gains = [_enlargement(reach) for reach in reaches]
-    steps = np.diag(reaches * gains)
-    extremes = _whole_shapes(comparison, part, np.stack([-steps, steps], axis=1))
+    if not space.scores.size:
+        return None
+    ends = np.percentile(space.scores[:, :4], [2.5, 97.5], axis=0).T
+    gains = [_enlargement(abs(pair).max()) for pair in ends]
+    extremes = _whole_shapes(comparison, part, ends[..., None] * np.diag(gains)[:, None])
     figure, panels = _shape_panels(len(gains), 4, extremes)
     for index, (axes, (below, above)) in enumerate(zip(panels, extremes, strict=True)):
         _draw(axes, below, _LESS)
@@ -93,9 +100,11 @@ def means_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def allometry_figure(comparison: Comparison, scores: Floats) -> Figure:
+def allometry_figure(comparison: Comparison) -> Figure | None:
     """Each specimen's `length_scores` against its length, with a line for each group."""
-    lengths = comparison.measurements["length"].to_numpy()
+    lengths, scores = comparison.measurements["length"].to_numpy(), comparison.length_scores
+    if scores is None:
+        return None
     figure, axes = _chart(5)
     _scatter(axes, comparison, lengths, scores)
     styles = dict(_styles(comparison))
@@ -108,8 +117,10 @@ def allometry_figure(comparison: Comparison, scores: Floats) -> Figure:
     return figure
 
 
-def series_figure(comparison: Comparison) -> Figure:
+def series_figure(comparison: Comparison) -> Figure | None:
     """Each group's expected shape at its greatest, median and least length, all to one scale."""
+    if not comparison.trends:
+        return None
     series = [
         trend.shapes * (trend.lengths / np.ptp(trend.shapes[..., 0], axis=1))[:, None, None]
         for trend in comparison.trends
@@ -125,8 +136,11 @@ def series_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def stretches_figure(comparison: Comparison, pairs: Sequence[Pair]) -> Figure:
+def stretches_figure(comparison: Comparison) -> Figure | None:
     """For each pair, the first group's mean shape, coloured where it differs from the second's."""
+    pairs = sorted(comparison.pairs, key=lambda pair: pair.distance)[:MOST_PAIRS_DRAWN]
+    if not pairs:
+        return None
     means = comparison.mean_shapes
     bands = {name: _band(mean) for name, mean in means.items()}
     figure, panels = _shape_panels(len(pairs), 3, np.array(list(bands.values())), extra_height=0.8)
@@ -141,7 +155,9 @@ def stretches_figure(comparison: Comparison, pairs: Sequence[Pair]) -> Figure:
         verdict = "" if pair.stretches else "\nno stretch found"
         _title(axes, f"{_short(pair.first)}\nagainst {_short(pair.second)}{verdict}")
     label = "Curvature of the first group less that of the second, in standard deviations"
-    figure.colorbar(colours, ax=panels, location="bottom", shrink=0.5, aspect=50, label=label)
+    figure.colorbar(
+        colours, _add_axes(figure, 2.75, 0.5, 5, 0.1), orientation="horizontal", label=label
+    )
     return figure
 
 
@@ -215,13 +231,24 @@ def _shape_panels(
     half_height += 0.02 * half_width
     columns += (count > 15) + (half_height > 0.6 * half_width)
     rows = -(-count // columns)
-    row_height = _WIDTH / columns * half_height / half_width + 0.55
-    figure = Figure((_WIDTH, rows * row_height + extra_height), layout="constrained")
-    panels = [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
-    for axes in panels:
-        axes.set(xlim=(-half_width, half_width), ylim=(half_height, -half_height), aspect="equal")
+    # Placed by hand, in inches: a layout engine takes longer than all of the statistics.
+    width = _WIDTH / columns
+    height = width * half_height / half_width
+    figure = Figure((_WIDTH, rows * (height + _TITLE_HEIGHT) + extra_height))
+    panels = []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        bottom = extra_height + (rows - 1 - row) * (height + _TITLE_HEIGHT)
+        axes = _add_axes(figure, column * width, bottom, width, height)
+        axes.set(xlim=(-half_width, half_width), ylim=(half_height, -half_height))
         axes.set_axis_off()
+        panels.append(axes)
     return figure, panels
+
+
+def _add_axes(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    across, up = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / up, width / across, height / up))
 
 
 def _draw(axes: Axes, shape: Floats, colour: Any, width: float = 1.3) -> None:
@@ -229,4 +256,4 @@ def _draw(axes: Axes, shape: Floats, colour: Any, width: float = 1.3) -> None:
 
 
 def _title(axes: Axes, text: str) -> None:
-    axes.set_title(text, fontsize=10, color=_INK, parse_math=False)
+    axes.set_title(text, fontsize=10, color=_INK, y=1, parse_math=False)
