@@ -100,7 +100,7 @@ def main(points: int = 60) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         against_pandas(folder, 100_000, points)
-        against_pandas(folder, 1_000, 150)
+        against_pandas(folder, 10_000, 150)
         (folder / "masks").mkdir()
         against_opencv(folder / "masks")
         for name in ("a.csv", "a.tps", "a.geojson", "RoiSet.zip", "a.chc"):

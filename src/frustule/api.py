@@ -252,9 +252,12 @@ def _photograph_under(path: Path, mask: Picture) -> Picture | None:
 
 def _in_their_place(inputs: list[Input], found: list[list[Specimen]]) -> Iterator[Specimen]:
     """Label specimens by sub-folder, and put a file's name before ids that another file has."""
-    uses = Counter(specimen.id for specimens in found for specimen in specimens)
+    uses = Counter(one.id for group in found for one in group) if len(found) > 1 else None
     for source, specimens in zip(inputs, found, strict=True):
-        clashes = any(uses[specimen.id] > 1 for specimen in specimens)
+        clashes = uses and any(uses[specimen.id] > 1 for specimen in specimens)
+        if not clashes and not source.folder:
+            yield from specimens
+            continue
         for specimen in specimens:
             changes = {"id": f"{source.name}#{specimen.id}"} if clashes else {}
             if source.folder and specimen.label is None:

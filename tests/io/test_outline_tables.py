@@ -107,6 +107,13 @@ def test_a_bad_outline_is_named_and_the_rest_are_read(tmp_path, rows, message):
     assert [found.id for found in read_with_skips(path)[0]] == ["007", "b"]
 
 
+def test_a_gap_in_a_wide_row_costs_only_that_outline(tmp_path):
+    text = "name,x1,y1,x2,y2,x3,y3,x4,y4\na,0,0,4,0,,,0,4\nb,0,0,4,0,4,4,,\n"
+    found, skips = read_with_skips(save(tmp_path / "a.csv", text))
+    assert ([one.id for one in found], areas(found)) == (["b"], [8])
+    assert "row 2, column 'x3' is empty" in skips
+
+
 def test_two_outlines_under_one_id_are_not_joined(tmp_path):
     found, skips = read_with_skips(save(tmp_path / "a.csv", CLEAN + "\n".join(ROWS[:3])))
     assert [one.id for one in found] == ["b"]

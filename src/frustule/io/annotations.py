@@ -48,11 +48,11 @@ def read_annotations(
     _give_ids(contents.fields, source.name)
     for name, cause in contents.faults:
         skip_or_raise(_outline_error(name, cause, source), on_skip)
-    if not contents.outlines:
+    if not contents.fields:
         return []
 
-    offsets = np.cumsum([0, *map(len, contents.outlines)])
-    rings, causes = sift(np.concatenate(contents.outlines, dtype=np.float64), offsets)
+    offsets = np.cumsum([0, *contents.lengths])
+    rings, causes = sift(np.concatenate(contents.points, dtype=np.float64), offsets)
     bounds = rings.offsets.tolist()
     by_picture: dict[str | None, list[tuple[Floats, dict[str, Any]]]] = defaultdict(list)
     sound = []
@@ -79,7 +79,7 @@ def _outline_error(name: str, cause: str, source: Input) -> OutlineError:
 
 def _account_for_the_rest(contents: Contents, on_skip: SkipHandler | None) -> None:
     path, left_out = contents.path, tally(contents.left_out)
-    if not contents.outlines and not contents.faults:
+    if not contents.fields and not contents.faults:
         held = tally(contents.left_out + contents.set_aside)
         raise NotOutlinesError(path, "holds no closed outline" + (f", only {held}" if held else ""))
     if left_out:
@@ -97,8 +97,7 @@ def _give_ids(records: list[dict[str, Any]], file_name: str) -> None:
     for number, fields in enumerate(records, 1):
         if not fields.get("id"):
             fields["id"] = file_name if len(records) == 1 else f"{file_name}#{number}"
-    counts = Counter(fields["id"] for fields in records)
-    if len(counts) < len(records):
+    if len({fields["id"] for fields in records}) < len(records):
         fresh = UniqueIds()
         for fields in records:
             fields["id"] = fresh(fields["id"])

@@ -32,6 +32,8 @@ class Contents:
 
     Attributes
     ----------
+    points, lengths : list
+        The outlines end to end, in pieces of one or more, and how many points each has.
     fields : list of dict
         For each outline, keyword arguments of `Specimen`. ``picture`` is as the file spells it.
     left_out : Counter
@@ -47,7 +49,8 @@ class Contents:
     """
 
     path: Path
-    outlines: list[Floats] = field(default_factory=list)
+    points: list[Floats] = field(default_factory=list)
+    lengths: list[int] = field(default_factory=list)
     fields: list[dict[str, Any]] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     set_aside: Counter[str] = field(default_factory=Counter)
@@ -57,10 +60,15 @@ class Contents:
 
     def add(self, outline: Floats, **fields: Any) -> None:
         """Take an ``(n, 2)`` outline; one without an ``id`` is named after its file."""
-        if len(outline) > limits.MOST_POINTS:
-            limits.check_limit(self.path, len(outline), limits.MOST_POINTS, "points in an outline")
-        self.outlines.append(outline)
-        self.fields.append(fields)
+        self.add_many(outline, [len(outline)], [fields])
+
+    def add_many(self, points: Floats, lengths: list[int], fields: list[dict[str, Any]]) -> None:
+        """Take outlines that lie end to end."""
+        longest = max(lengths, default=0)
+        limits.check_limit(self.path, longest, limits.MOST_POINTS, "points in an outline")
+        self.points.append(points)
+        self.lengths += lengths
+        self.fields += fields
 
     @contextmanager
     def item(self, name: str) -> Iterator[None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -111,17 +112,16 @@ def _read_wide(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Conten
     # Shorter outlines leave the end of their row empty.
     lengths = np.where(given.any(axis=1), given.shape[1] - given[:, ::-1].argmax(axis=1), 0)
     lengths += lengths % 2
-    wrong = np.isnan(values) & (np.arange(values.shape[1]) < lengths[:, None])
+    is_used = np.arange(values.shape[1]) < lengths[:, None]
+    wrong = np.isnan(values) & is_used
     unique = (name for name in others if others[name].is_unique)
     id_column = columns.find(others.columns, columns.ID) or next(unique, None)
     records = columns.specimen_fields(others.astype(object), id_column, contents.path)
-    wrong_rows = set(np.flatnonzero(wrong.any(axis=1)).tolist())
-    for row, fields in enumerate(records):
-        if row in wrong_rows:
-            cause = not_a_number(coordinates, row, int(wrong[row].argmax()))
-            contents.faults.append((fields.get("id") or f"row {others.index[row]}", cause))
-        else:
-            contents.add(values[row, : lengths[row]].reshape(-1, 2), **fields)
+    faults = {
+        row: not_a_number(coordinates, row, int(wrong[row].argmax()))
+        for row in np.flatnonzero(wrong.any(axis=1)).tolist()
+    }
+    _add_sound(values[is_used].reshape(-1, 2), lengths // 2, records, faults, contents)
 
 
 def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Contents) -> None:
@@ -163,16 +163,31 @@ def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Conten
     table = pd.DataFrame(shared, index=first_rows, dtype=object)
     table.attrs = others.attrs
     records = columns.specimen_fields(table, id_column, contents.path)
-    for index, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
-        fields = records[index]
-        if id_column and "id" not in fields and id_column != label_column:
-            contents.faults.append((f"row {first_rows[index]}", f"it has no {id_column!r}"))
-        elif index in faults:
-            contents.faults.append((fields.get("id", contents.path.name), faults[index]))
-        elif id_column:
-            contents.add(points[start:end], **fields)
-        else:
-            add_curve(points[start:end], contents, **fields)
+    if id_column and id_column != label_column:
+        for index in np.flatnonzero(shared[id_column] == ""):
+            records[index]["id"] = f"row {first_rows[index]}"
+            faults[index] = f"it has no {id_column!r}"
+    if id_column or faults:
+        _add_sound(points, ends - starts, records, faults, contents)
+    else:
+        add_curve(points, contents, **records[0])
+
+
+def _add_sound(
+    points: Floats,
+    lengths: Integers,
+    records: list[dict[str, Any]],
+    faults: dict[Any, str],
+    contents: Contents,
+) -> None:
+    """Take outlines that lie end to end, and report those whose index is in `faults`."""
+    if faults:
+        for index in sorted(faults):
+            contents.faults.append((records[index].get("id", contents.path.name), faults[index]))
+        is_sound = ~np.isin(np.arange(len(records)), list(faults))
+        points, lengths = points[np.repeat(is_sound, lengths)], lengths[is_sound]
+        records = list(compress(records, is_sound))
+    contents.add_many(points, lengths.tolist(), records)
 
 
 def _codes(cells: pd.Series) -> Array:

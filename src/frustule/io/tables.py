@@ -30,7 +30,6 @@ HeaderTest = Callable[[list[str]], bool]
 ColumnPicker = Callable[[list[str], list[list[str]]], list[int]]
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
-_PLAIN = re.compile(r"[!-&(-~]+")  # Needs no tidying: ASCII without spaces or apostrophes.
 _SEPARATORS = ",;\t|"
 _HEAD_ROWS = 60
 _COMMA_ADVICE = "a comma in a name or a number needs quotes around it, or semicolons between cells"
@@ -82,7 +81,10 @@ def read_table(
     attrs = {**frame.attrs, "above": head[:top]}
     as_text = _unguarded if "separator" in attrs else tidy
     columns = {index: _tidy_column(frame[index], as_text) for index in frame}
-    filled = [(cells.notna() & (cells != "")).to_numpy() for cells in columns.values()]
+    filled = [
+        (cells.notna() if cells.dtype.kind == "f" else cells != "").to_numpy()
+        for cells in columns.values()
+    ]
     names = head[top] + [""] * (len(columns) - len(head[top]))
     if attrs.get("separator") == "," and any(map(np.any, filled[len(head[top]) :])):
         row = np.logical_or.reduce(filled[len(head[top]) :]).argmax() + top + 2
@@ -245,8 +247,6 @@ def _cell_text(value: object) -> str:
 
 
 def _unguarded(value: object) -> str:
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
-        return value
     text = tidy(value)
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 

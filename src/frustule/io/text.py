@@ -81,7 +81,9 @@ def tidy(value: object) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     text = "" if value is None else str(value)
-    return " ".join(_CONTROL.sub(" ", unicodedata.normalize("NFC", text)).split())
+    if not text.isprintable():
+        text = _CONTROL.sub(" ", text)
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def microns_per(unit: str) -> float | None:
