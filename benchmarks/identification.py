@@ -59,7 +59,7 @@ def print_novelty(
         known, new = (model.novelty(diatoms.take(part)) for part in (test, np.flatnonzero(is_new)))
         truth = np.repeat([0, 1], [len(known), len(new)])
         separation = roc_auc_score(truth, np.concatenate([known, new]))
-        shapes = model.novelty(others)
+        shapes = model.novelty(others.take(range(repeat, len(others), repeats)))
         rows.append((separation, np.mean(known <= 1), np.mean(new > 1), np.mean(shapes > 1)))
     separation, kept, refused, shapes_refused = np.mean(rows, axis=0)
     report("AUROC of novelty, known against left-out ADIAC taxa", f"{separation:.3f}", "0.95")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,31 +20,60 @@ from frustule.specimen import Specimen
 KINDS = ("shape", "size", "face", "deep")
 
 #: Raise this with any change to the shape or size features, or to the elastic matcher.
-OUTLINE_VERSION = 1
+OUTLINE_VERSION = 2
 
-METRIC_SETTINGS = {
-    "shape": MetricSettings(),
+_SMOOTHED = ContourStatistics(smoothing=0.012, stretched=False)
+_SHAPE_DESCRIPTORS = (_SMOOTHED, ContourStatistics(), MCSS())
+_SMOOTHED_COLUMNS = 551
+
+
+class View(NamedTuple):
+    """Some of one kind's features, which get a `Metric` of their own."""
+
+    kind: str
+    columns: slice
+    settings: MetricSettings
+    #: For the metric's costs: by position, then by direction.
+    experts: tuple[Expert, ...]
+
+
+def _picture_view(kind: str) -> View:
+    by_position = Expert(kind, usual_weight=2.0, novelty_weight=0.5, fairness=0.45)
+    by_direction = Expert(kind, usual_weight=20.0, novelty_weight=1.5, fairness=0.45, least_say=2.0)
+    return View(kind, slice(None), MetricSettings(), (by_position, by_direction))
+
+
+VIEWS = {
+    # The smoothed outline does not mind how finely it was traced, so it mostly decides "unknown".
+    "form": View(
+        "shape",
+        slice(_SMOOTHED_COLUMNS),
+        MetricSettings(shrinkage=2.0),
+        (
+            Expert("shape", usual_weight=1.0, novelty_weight=1.0, fairness=0.9),
+            Expert("shape", usual_weight=1.0, novelty_weight=0.5, fairness=0.9),
+        ),
+    ),
+    "detail": View(
+        "shape",
+        slice(_SMOOTHED_COLUMNS, None),
+        MetricSettings(),
+        (
+            Expert("shape", usual_weight=0.7, novelty_weight=0.2, fairness=0.9),
+            Expert("shape", usual_weight=2.5, novelty_weight=0.1, fairness=0.9),
+        ),
+    ),
     # Sizes are logs already, and a few references understate a taxon's range.
-    "size": MetricSettings(tail=10.0, least_spread=0.05),
-    "face": MetricSettings(),
-    "deep": MetricSettings(),
+    "size": View(
+        "size",
+        slice(None),
+        MetricSettings(tail=10.0, least_spread=0.05),
+        (Expert("size", usual_weight=3.0, novelty_weight=0.6, fairness=0.5),),
+    ),
+    "face": _picture_view("face"),
+    "deep": _picture_view("deep"),
 }
-#: For the costs of each kind's `Metric`: by the mean, then by direction. Size has no direction.
-METRIC_EXPERTS = {
-    "shape": [
-        Expert("shape", usual_weight=1.5, novelty_weight=0.3, fairness=0.9),
-        Expert("shape", usual_weight=4.5, novelty_weight=1.0, fairness=0.9),
-    ],
-    "size": [Expert("size", usual_weight=3.0, novelty_weight=0.5, fairness=0.5)],
-    **{
-        kind: [
-            Expert(kind, usual_weight=3.0, novelty_weight=0.3, fairness=0.45),
-            Expert(kind, usual_weight=20.0, novelty_weight=1.0, fairness=0.45, least_say=2.0),
-        ]
-        for kind in ("face", "deep")
-    },
-}
-ELASTIC_EXPERT = Expert("shape", usual_weight=6.0, novelty_weight=0.4, fairness=0.3)
+ELASTIC_EXPERT = Expert("shape", usual_weight=6.0, novelty_weight=0.3, fairness=0.3)
 
 _PICTURE_MODULES = {"face": "frustule.imaging.face", "deep": "frustule.imaging.embedding"}
 
@@ -88,7 +118,7 @@ def _compute(kind: str, specimens: Sequence[Specimen], network: str | None) -> A
         return embed(specimens, network)
     if kind == "size":
         return _log_sizes(specimens)
-    return np.hstack([ContourStatistics().transform(specimens), MCSS().transform(specimens)])
+    return np.hstack([descriptor.transform(specimens) for descriptor in _SHAPE_DESCRIPTORS])
 
 
 def _log_sizes(specimens: Sequence[Specimen]) -> Floats:

@@ -23,7 +23,7 @@ _USUAL_SPREAD = 0.3
 _USUAL_COUNT = 10
 # Some classes vary more than others. This share of the difference is allowed for, and less for a
 # class with few references, which is taken to have this many more of the ordinary kind.
-_ALLOWANCE_SHARE = 0.75
+_ALLOWANCE_SHARE = 0.55
 _ORDINARY_MEMBERS = 2
 # With one reference a class, the limit is set where it lets in this share of other classes.
 _STRANGERS_NAMED = 0.7

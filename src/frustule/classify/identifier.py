@@ -16,8 +16,8 @@ from frustule.classify.described import Described
 from frustule.classify.evidence import (
     ELASTIC_EXPERT,
     KINDS,
-    METRIC_EXPERTS,
-    METRIC_SETTINGS,
+    VIEWS,
+    View,
     feature_version,
     features_of,
 )
@@ -148,21 +148,21 @@ class Identifier(ReferenceModel):
             classes = self._numbers[held_out[rows]]
             fusion = Fusion.learn(costs[rows][..., columns], classes, experts, self.known_share)
             state |= prefixed("fusion/" + "+".join(kinds), fusion._asdict())
-        for kind, metric in self._learn_metrics(self._numbers).items():
-            state |= prefixed(f"metric/{kind}", metric._asdict())
+        for name, metric in self._learn_metrics(self._numbers).items():
+            state |= prefixed(f"metric/{name}", metric._asdict())
         return state
 
     def _adopt(self, state: Mapping[str, Array]) -> None:
         shapes = self._taught.features["shape"]
         self._metrics = {
-            kind: Metric(**unprefixed(f"metric/{kind}", state)) for kind in self._taught.features
+            name: Metric(**unprefixed(f"metric/{name}", state)) for name in ("form", *self._views())
         }
         self._fusions = {
             kinds: Fusion(**unprefixed("fusion/" + "+".join(kinds), state))
             for kinds in self._combinations()
         }
         profiles = Profiles(self.references_)
-        self._shortlist = Shortlist(self._metrics["shape"], shapes, self._numbers, profiles)
+        self._shortlist = Shortlist(self._metrics["form"], shapes, self._numbers, profiles)
 
     def _assess(self, queries: Described) -> tuple[Floats, Floats]:
         evidence = self._evidence(queries)
@@ -189,9 +189,12 @@ class Identifier(ReferenceModel):
         chosen = (itertools.compress(self.evidence_, row) for row in itertools.product(*choices))
         return [kinds for kinds in map(tuple, chosen) if kinds]
 
+    def _views(self) -> dict[str, View]:
+        return {name: view for name, view in VIEWS.items() if view.kind in self.evidence_}
+
     def _experts(self, kinds: Sequence[str]) -> tuple[list[int], list[Expert]]:
         """The columns of `_costs` that rest on `kinds`, and their experts."""
-        experts = [expert for kind in self.evidence_ for expert in METRIC_EXPERTS[kind]]
+        experts = [expert for view in self._views().values() for expert in view.experts]
         experts += [ELASTIC_EXPERT] * ("shape" in self.evidence_)
         columns = [column for column, expert in enumerate(experts) if expert.evidence in kinds]
         return columns, [experts[column] for column in columns]
@@ -205,24 +208,24 @@ class Identifier(ReferenceModel):
     ) -> Floats:
         """Every expert's ``(n, classes)`` costs, stacked; NaN where evidence is missing."""
         blocks = []
-        for kind in self.evidence_:
-            block = np.full((len(queries), len(self.classes_), len(METRIC_EXPERTS[kind])), np.nan)
-            rows = queries.has(kind)
-            if kind in metrics and rows.any():
-                metric, fairness = metrics[kind], [each.fairness for each in METRIC_EXPERTS[kind]]
-                found = metric.costs(queries.features[kind][rows])[..., : len(fairness)]
-                block[rows] = found - np.outer(metric.scarcity, fairness)
+        for name, view in self._views().items():
+            block = np.full((len(queries), len(self.classes_), len(view.experts)), np.nan)
+            rows = queries.has(view.kind)
+            if name in metrics and rows.any():
+                found = metrics[name].costs(queries.features[view.kind][rows, view.columns])
+                unfair = np.outer(metrics[name].scarcity, [each.fairness for each in view.experts])
+                block[rows] = found[..., : len(view.experts)] - unfair
             blocks.append(block)
         costs = np.concatenate(blocks, axis=2)
         if "shape" not in self.evidence_ or not metrics:
             return costs
 
         rough = rough_costs(costs, self._experts(self.evidence_)[1][:-1])
-        count = min(_MATCHED_CLASSES, np.count_nonzero(metrics["shape"].counts))
+        count = min(_MATCHED_CLASSES, np.count_nonzero(metrics["form"].counts))
         likeliest = np.argsort(rough, axis=1, kind="stable")[:, :count]
         _, distances = shortlist.match(queries.features["shape"], profiles, likeliest)
         matched = np.log(distances.min(axis=2) + _ELASTIC_FLOOR)
-        matched -= ELASTIC_EXPERT.fairness * metrics["shape"].scarcity[likeliest]
+        matched -= ELASTIC_EXPERT.fairness * metrics["form"].scarcity[likeliest]
         # A class that is not worth matching is taken to match as badly as the worst that is.
         elastic = np.where(np.isfinite(rough), matched.max(axis=1, keepdims=True), np.nan)
         np.put_along_axis(elastic, likeliest, matched, axis=1)
@@ -231,13 +234,12 @@ class Identifier(ReferenceModel):
     def _learn_metrics(self, classes: Integers) -> dict[str, Metric]:
         """From the references whose entry in `classes` is not -1."""
         metrics = {}
-        for kind, features in self._taught.features.items():
-            rows = self._taught.has(kind) & (classes >= 0)
+        for name, view in {"form": VIEWS["form"], **self._views()}.items():
+            rows = self._taught.has(view.kind) & (classes >= 0)
             if rows.any():
+                features = self._taught.features[view.kind][rows, view.columns]
                 count = len(self.classes_)
-                metrics[kind] = Metric.learn(
-                    features[rows], classes[rows], count, METRIC_SETTINGS[kind]
-                )
+                metrics[name] = Metric.learn(features, classes[rows], count, view.settings)
         return metrics
 
     def _held_out_costs(self, fold: Integers, profiles: Profiles) -> Floats:
@@ -247,7 +249,7 @@ class Identifier(ReferenceModel):
         if (classes < 0).all():
             return np.full((len(fold), len(self.classes_), len(self._experts(KINDS)[0])), np.nan)
         metrics = self._learn_metrics(classes)
-        shortlist = Shortlist(metrics["shape"], self._taught.features["shape"], classes, profiles)
+        shortlist = Shortlist(metrics["form"], self._taught.features["shape"], classes, profiles)
         parts = [fold[part] for part in slices(len(fold), _QUERIES_AT_A_TIME)]
         return np.concatenate(
             [

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from frustule._types import Array, Floats, Floats32, Integers
+from frustule.classify.evidence import VIEWS
 from frustule.classify.metric import Metric, squared_distances
 from frustule.retrieval.elastic import match_pairs
 from frustule.retrieval.profiles import describe
 from frustule.specimen import Specimen
 
 _REFERENCES_A_CLASS = 10
+_COLUMNS = VIEWS["form"].columns
 
 
 class Profiles:
@@ -35,7 +37,7 @@ class Profiles:
 
 
 class Shortlist:
-    """Picks references by the shape metric, which is quick, for the matcher, which is thorough.
+    """Picks references by the metric of "form", which is quick, for the matcher, which is thorough.
 
     Parameters
     ----------
@@ -62,7 +64,7 @@ class Shortlist:
         indices, distances : (n, k, m) arrays
             Where a class has fewer than m references, the rest have an infinite distance.
         """
-        points = self._metric.whiten(features)
+        points = self._metric.whiten(features[:, _COLUMNS])
         indices = np.full((*classes.shape, _REFERENCES_A_CLASS), -1)
         for number in np.unique(classes).tolist():
             members = np.flatnonzero(self._classes == number)
@@ -80,5 +82,7 @@ class Shortlist:
 
     def _points(self, number: int, members: Integers) -> Floats:
         if number not in self._whitened:
-            self._whitened[number] = self._metric.whiten(self._features[members]).astype(np.float32)
+            self._whitened[number] = self._metric.whiten(self._features[members, _COLUMNS]).astype(
+                np.float32
+            )
         return self._whitened[number].astype(np.float64)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from frustule._types import Array, Floats
 from frustule.descriptors.base import OutlineTransformer
+from frustule.errors import FrustuleError
 from frustule.outline.rings import Rings, pack
 from frustule.outline.sampling import resample, smooth
 
@@ -38,46 +39,76 @@ class ContourStatistics(OutlineTransformer):
 
     Parameters
     ----------
+    smoothing : float
+        The width of a Gaussian that takes the roughness of tracing off first, as a share of the
+        outline's length.
+    stretched : bool
+        Whether to describe the stretched outline too.
     n_jobs : int, optional
         Threads to use; -1 for every core.
     """
 
     _batch_size = 64
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, *, smoothing: float = 0.0, stretched: bool = True, n_jobs: int | None = None
+    ) -> None:
+        self.smoothing = smoothing
+        self.stretched = stretched
         self.n_jobs = n_jobs
 
     def _describe(self, rings: Rings) -> Floats:
-        return np.hstack([columns for _, columns in _statistics(rings)])
+        return np.hstack(
+            [columns for _, columns in _statistics(rings, self.smoothing, self.stretched)]
+        )
 
     def _feature_names(self) -> tuple[str, ...]:
-        return _column_names()
+        return _column_names(bool(self.stretched))
+
+    def _check_parameters(self) -> None:
+        if not 0 <= self.smoothing <= 0.1:
+            raise FrustuleError(f"smoothing must lie between 0 and 0.1, not {self.smoothing}")
 
 
 @cache
-def _column_names() -> tuple[str, ...]:
-    return tuple(name for names, _ in _statistics(pack([np.eye(3, 2)])) for name in names)
+def _column_names(stretched: bool) -> tuple[str, ...]:
+    return tuple(
+        name for names, _ in _statistics(pack([np.eye(3, 2)]), 0, stretched) for name in names
+    )
 
 
-def _statistics(rings: Rings) -> list[tuple[list[str], Floats]]:
+def _statistics(rings: Rings, smoothing: float, stretched: bool) -> list[tuple[list[str], Floats]]:
     """Blocks of columns, each with its names."""
     dense = _sampled(rings)
+    if smoothing:
+        dense = _sampled_again(_smoothed(dense, smoothing))
     rounded, elongation = _stretched_round(dense)
-    plain, stretched = _coarse(dense), _coarse(rounded)
-    bends, stretched_bends = _bends(plain), _bends(stretched)
-    stretched_blocks = [
-        _quantiles(stretched_bends, 6),
-        _correlations(stretched_bends),
-        _quantiles(_pairs(stretched), 3),
-    ]
-    return [
+    curves = _coarse(dense)
+    bends = _bends(curves)
+    blocks = [
         (["elongation"], elongation),
         _quantiles(bends, 8),
         _correlations(bends),
-        _quantiles(_pairs(plain), 5),
-        _quantiles(_curvatures(plain), 6),
-        *(([f"stretched_{name}" for name in names], block) for names, block in stretched_blocks),
+        _quantiles(_pairs(curves), 5),
+        _quantiles(_curvatures(curves), 6),
     ]
+    if stretched:
+        curves = _coarse(_sampled_again(rounded))
+        bends = _bends(curves)
+        more = [_quantiles(bends, 6), _correlations(bends), _quantiles(_pairs(curves), 3)]
+        blocks += [([f"stretched_{name}" for name in names], block) for names, block in more]
+    return blocks
+
+
+def _sampled_again(curves: _Curves) -> _Curves:
+    """Restore equal steps to curves that have been deformed."""
+    offsets = np.arange(len(curves) + 1) * curves.shape[1]
+    return _sampled(Rings(curves.view(np.float64).reshape(-1, 2), offsets))
+
+
+def _smoothed(curves: _Curves, share: float) -> _Curves:
+    points = smooth(curves[..., None].view(np.float64), share * curves.shape[1])
+    return np.ascontiguousarray(points).view(np.complex128)[..., 0]
 
 
 def _sampled(rings: Rings) -> _Curves:
@@ -108,16 +139,12 @@ def _stretched_round(curves: _Curves) -> tuple[_Curves, Floats]:
     anisotropy = ((excess * triangles).sum(axis=1) / _area(total * triangles))[:, None]
     anisotropy /= np.maximum(np.abs(anisotropy) * (1 + _TINY), 1)
     rounded = curves - curves.conj() * anisotropy / (1 + np.sqrt(1 - np.abs(anisotropy) ** 2))
-    rings = Rings(
-        rounded.view(np.float64).reshape(-1, 2), np.arange(len(curves) + 1) * curves.shape[1]
-    )
-    return _sampled(rings), np.arctanh(np.abs(anisotropy))
+    return rounded, np.arctanh(np.abs(anisotropy))
 
 
 def _coarse(dense: _Curves) -> _Curves:
     """Keep `_POINTS` points, smoothed first so that it hardly matters where they fall."""
-    smoothed = smooth(dense[..., None].view(np.float64), _OVERSAMPLING / 2)
-    return np.ascontiguousarray(smoothed[:, ::_OVERSAMPLING]).view(np.complex128)[..., 0]
+    return _smoothed(dense, 0.5 / _POINTS)[:, ::_OVERSAMPLING].copy()
 
 
 def _bends(curves: _Curves) -> _Named:
