@@ -26,6 +26,8 @@ _CLOSE_CONTEST = 0.015
 #: Objects smaller than this share of the largest are specks.
 _SPECK = 0.02
 _LEAST_AREA = 30
+#: Dark things that cover less of a picture are dust in an empty field.
+_LEAST_COVER = 0.005
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -50,13 +52,13 @@ def outline_objects(pixels: Array) -> list[Floats]:
     """
     deviation, noise = _suppress_background(_as_levels(pixels))
     regions, _ = ndimage.label(_merged_regions(deviation, noise), _SQUARE)
-    outlines = []
+    grey, outlines = as_grey(pixels), []
     for number, box in enumerate(ndimage.find_objects(regions), 1):
         region = regions[box] == number
         if np.count_nonzero(region) >= _LEAST_AREA:
             heights = _best_cut(deviation[box] * region, region, noise)
             corner = np.array([box[1].start, box[0].start])
-            outlines += [outline + corner for outline in _trace_parts(heights, max(regions.shape))]
+            outlines += [outline + corner for outline in _trace_parts(heights, grey[box])]
     outlines.sort(key=area, reverse=True)
     return [outline for outline in outlines if area(outline) >= _SPECK * area(outlines[0])]
 
@@ -95,7 +97,7 @@ def has_opaque_objects(pixels: Array) -> bool:
     levels = _as_levels(pixels[::stride, ::stride])
     deviation, noise = _suppress_background(levels)
     standing_out = deviation > _floor(noise)
-    if np.count_nonzero(standing_out) < _LEAST_AREA:
+    if standing_out.mean() < _LEAST_COVER:
         return False
     contrast = float(np.median(deviation[standing_out]))
     grey = levels.mean(axis=2)
@@ -104,19 +106,22 @@ def has_opaque_objects(pixels: Array) -> bool:
         return False
     solid = cv2.morphologyEx(standing_out.view(np.uint8), cv2.MORPH_OPEN, _SQUARE).view(bool)
     enclosed = ndimage.binary_fill_holes(standing_out)
-    return bool(solid.sum() > 0.7 * enclosed.sum())
+    return bool(solid.sum() > 0.6 * enclosed.sum())
 
 
-def _as_levels(pixels: Array) -> Floats32:
+def _as_levels(pixels: Array) -> Bytes:
     """Return ``(h, w, channels)`` 8-bit levels. Colour is kept: it tells a stalk from paper."""
     is_colour = pixels.ndim == 3 and pixels.shape[2] >= 3 and pixels.dtype == np.uint8
-    return (pixels[..., :3] if is_colour else as_grey(pixels)[..., None]).astype(np.float32)
+    return pixels[..., :3] if is_colour else as_grey(pixels)[..., None]
 
 
 def _frame(image: Array) -> Array:
-    """The pixels just inside the frame: some cameras and plates draw a line on the frame itself."""
+    """The outermost pixels or, where a line is drawn all round the picture, those just inside it."""
     inset = min(2, min(image.shape[:2]) // 8)
-    return np.concatenate([image[inset], image[~inset], image[:, inset], image[:, ~inset]])
+    outer, inner = (
+        np.concatenate([image[i], image[~i], image[:, i], image[:, ~i]]) for i in (0, inset)
+    )
+    return inner if np.mean(np.abs(outer.astype(int) - inner) > 15) > 0.85 else outer
 
 
 def _floor(noise: float) -> float:
@@ -124,7 +129,7 @@ def _floor(noise: float) -> float:
     return 4 * noise + 5
 
 
-def _suppress_background(levels: Floats32) -> tuple[Floats32, float]:
+def _suppress_background(levels: Bytes) -> tuple[Floats32, float]:
     """Return how far each pixel is from a smooth background, and the background's noise.
 
     A quadratic surface is fitted to the pixels that resemble the frame, and then to those that
@@ -138,7 +143,7 @@ def _suppress_background(levels: Floats32) -> tuple[Floats32, float]:
     terms = [x**i * y**j for i, j in ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1))]
     design = np.column_stack([term[::stride, ::stride].ravel() for term in terms])
     sample = levels[::stride, ::stride].reshape(-1, channels)
-    typical = np.median(_frame(levels), axis=0)
+    typical = np.median(_frame(levels), axis=0).astype(np.float32)
     errors = np.abs(sample - typical).max(axis=1)
     noise = 1.5 * float(np.median(np.abs(_frame(levels) - typical).max(axis=1)))
     for _ in range(3):
@@ -183,9 +188,14 @@ def _best_cut(deviation: Floats32, region: Booleans, noise: float) -> Floats32:
     cuts = [smooth - max(share * contrast, _floor(noise)) for share in _THRESHOLDS]
     levels = np.minimum(deviation, 255).astype(np.uint8)
     edges = _closed_edges(levels, 2 * _floor(noise), 5 * _floor(noise))
-    cuts.append(cv2.GaussianBlur(edges.astype(np.float32), (0, 0), 1) - 0.65)
+    cuts.append(cv2.GaussianBlur(edges.astype(np.float32), (0, 0), 1) * contrast - contrast / 2)
     qualities = np.array([quality(cut) for cut in cuts])
-    return np.asarray(cuts[np.argmax(qualities >= qualities.max() - _CLOSE_CONTEST)], np.float32)
+    best = cuts[np.argmax(qualities >= qualities.max() - _CLOSE_CONTEST)]
+
+    # A low threshold keeps a pale stalk but swells the rest; the edge itself is halfway up.
+    core = cv2.erode(_filled(best > 0).view(np.uint8), _SQUARE, iterations=2)
+    above_half = smooth - 0.5 * cv2.dilate(smooth, _SQUARE, iterations=2)
+    return np.where(core, contrast, np.minimum(best * 4, above_half)).astype(np.float32)
 
 
 def _closed_edges(grey: Bytes, low: float, high: float) -> Booleans:
@@ -201,19 +211,22 @@ def _filled(mask: Array) -> Booleans:
     return np.asarray(cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, -1), bool)
 
 
-def _trace_parts(heights: Floats32, picture_side: int) -> Iterator[Floats]:
+def _trace_parts(heights: Floats32, grey: Bytes) -> Iterator[Floats]:
     parts, _ = ndimage.label(_filled(heights > 0), _SQUARE)
     for number, (rows, columns) in enumerate(ndimage.find_objects(parts), 1):
         part = parts[rows, columns] == number
-        if np.count_nonzero(part) >= _LEAST_AREA and not _is_lettering(part, picture_side):
+        if np.count_nonzero(part) >= _LEAST_AREA and not _is_lettering(part, grey[rows, columns]):
             top, left = max(rows.start - 1, 0), max(columns.start - 1, 0)
             box = np.s_[top : rows.stop + 1, left : columns.stop + 1]
             own = np.abs(heights[box]) * np.where(parts[box] == number, 1, -1)
             yield trace(own, 0) + np.array([left, top])
 
 
-def _is_lettering(part: Booleans, picture_side: int) -> bool:
-    """Whether a part is a level or upright bar, or consists of thin strokes."""
-    is_bar = part.mean() > 0.93 and max(part.shape) > 5 * min(part.shape)
+def _is_lettering(part: Booleans, grey: Bytes) -> bool:
+    """Whether a part is a level or upright bar, a hairline, or strokes of pure black or white."""
     half_thickness = cv2.distanceTransform(np.pad(part, 1).view(np.uint8), cv2.DIST_L2, 3).max()
-    return bool(is_bar or half_thickness < min(0.012 * picture_side, 6))
+    is_bar = part.mean() > 0.93 and max(part.shape) > 5 * min(part.shape)
+    is_ink = np.mean((grey[part] < 8) | (grey[part] > 247)) > 0.25
+    return bool(
+        is_bar or half_thickness < 2.5 or (is_ink and half_thickness < 0.2 * min(part.shape))
+    )

@@ -13,7 +13,7 @@ from scipy.special import expit
 from frustule._types import Booleans, Bytes, Floats, Floats32
 from frustule.imaging.networks import run_tracer
 from frustule.imaging.proposals import Proposal
-from frustule.imaging.views import Box, View, standardise
+from frustule.imaging.views import Box, View, standardise, without_repeats
 from frustule.outline.geometry import area
 from frustule.outline.tracing import trace
 
@@ -79,12 +79,11 @@ def follow(levels: list[Bytes], proposals: Sequence[Proposal], least_valve: floa
         margins = [
             margin for margin in look_at(levels, proposals) if margin.is_valve >= least_valve
         ]
+        ranked = sorted(margins, key=lambda margin: -margin.confidence)
         moving: list[Margin] = []
-        for margin in sorted(margins, key=lambda margin: -margin.confidence):
-            if look == _MOST_LOOKS or (look > 1 and margin.steadiness > _SETTLED):
-                settled.append(margin)
-            elif all(margin.box.overlap(other.box) < _SAME_BOX for other in settled + moving):
-                moving.append(margin)
+        for margin in without_repeats(ranked, lambda a, b: a.box.overlap(b.box) > _SAME_BOX):
+            has_settled = look == _MOST_LOOKS or (look > 1 and margin.steadiness > _SETTLED)
+            (settled if has_settled else moving).append(margin)
         proposals = [Proposal(margin.box, margin.support) for margin in moving]
     return sorted(settled, key=lambda margin: -margin.confidence)
 
@@ -104,10 +103,23 @@ def look_at(levels: list[Bytes], proposals: Sequence[Proposal]) -> Iterator[Marg
                     yield Margin(outline, *proposal, *expit(verdicts[index]).tolist())
 
 
+def look_again(levels: list[Bytes], margin: Margin) -> Margin:
+    """Trace a settled margin in all four mirror images of its view, and average the answers."""
+    view = View(margin.box)
+    grey, within = view.sample(levels)
+    planes, mirrors = standardise(grey, within), [(), (-1,), (-2,), (-1, -2)]
+    masks, verdicts = run_tracer(np.stack([np.flip(planes, axes) for axes in mirrors]))
+    mask = np.mean([np.flip(*pair) for pair in zip(masks, mirrors, strict=True)], axis=0)
+    if (outline := _border(mask, within)) is None:
+        return margin
+    opinions = expit(verdicts).mean(axis=0).tolist()
+    return Margin(view.to_picture(outline), margin.box, margin.support, *opinions)
+
+
 def _border(logits: Floats32, within: Booleans) -> Floats | None:
     """Trace a mask in its view. It is cut off just past the picture's frame, not at it."""
     reach = cv2.dilate(within.view(np.uint8), np.ones((3, 3), np.uint8))
-    logits = np.where(reach, cv2.GaussianBlur(logits, (0, 0), 0.7), -10)
+    logits = np.where(reach, cv2.GaussianBlur(logits, (0, 0), 0.5), -10)
     return trace(logits, 0) if np.count_nonzero(logits > 0) >= _LEAST_VIEW_AREA else None
 
 

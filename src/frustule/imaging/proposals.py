@@ -8,21 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from frustule._types import Bytes, Floats, Floats32
+from frustule._types import Array, Bytes, Floats, Floats32
 from frustule.imaging.networks import run_finder
-from frustule.imaging.views import CELL, UNIT, Box, even_out
+from frustule.imaging.views import CELL, UNIT, Box, even_out, without_repeats
 
 #: With pixels of this many µm or fewer, the finder sees the smallest valves.
 _FINE_ENOUGH = 0.2
 #: A level with no more pixels than this along its longer side is always searched.
 _CHEAP_SIDE = 720
 _SMALLEST_SIDE = 72
-#: A finer level is searched if it holds valves narrower than twice this many of its pixels.
+#: Valves narrower than this many pixels suggest that a finer level holds smaller ones still.
 _NARROW = 11
 
 _TILE, _TILE_MARGIN = 1024, 128
 _LEAST_PRESENCE = 0.3
 _LEAST_SUPPORT = 0.2
+_CLEAR_SUPPORT = 0.75
 _SAME_BOX = 0.6
 
 
@@ -35,30 +36,29 @@ class Proposal(NamedTuple):
 
 def propose(levels: list[Bytes], pixel_size: float | None) -> list[Proposal]:
     """Search a picture's pyramid from coarse to fine; return boxes, the best supported first."""
-    found: list[Proposal] = []
+    found: list[Proposal] | None = None
     for level in reversed(range(len(levels))):
         side, reduction = max(levels[level].shape), 2**level
         if level and side < _SMALLEST_SIDE:
             continue
-        if found and side > _CHEAP_SIDE and not _needs(level, levels, found, pixel_size):
+        if (
+            found is not None
+            and side > _CHEAP_SIDE
+            and not _is_needed(reduction, found, pixel_size)
+        ):
             break
-        found += _search(levels[level], reduction)
-
-    distinct: list[Proposal] = []
-    for proposal in sorted(found, key=lambda proposal: -proposal.support):
-        if all(proposal.box.overlap(kept.box) < _SAME_BOX for kept in distinct):
-            distinct.append(proposal)
-    return distinct
+        found = (found or []) + _search(levels[level], reduction)
+    ranked = sorted(found or [], key=lambda proposal: -proposal.support)
+    return without_repeats(ranked, lambda one, other: one.box.overlap(other.box) > _SAME_BOX)
 
 
-def _needs(
-    level: int, levels: list[Bytes], found: list[Proposal], pixel_size: float | None
-) -> bool:
-    """Whether `level` may show valves that the next coarser one was too coarse for."""
-    coarser = 2 ** (level + 1)
+def _is_needed(reduction: int, found: list[Proposal], pixel_size: float | None) -> bool:
+    """Whether a level may show valves that the coarser ones, which gave `found`, could not."""
+    coarser = 2 * reduction
     if pixel_size is not None:
         return pixel_size * coarser > _FINE_ENOUGH
-    return any(box.width < _NARROW * coarser and support > 0.7 for box, support in found)
+    widths = [box.width for box, support in found if support > _CLEAR_SUPPORT]
+    return min(widths, default=0) < _NARROW * coarser
 
 
 def _search(grey: Bytes, reduction: int) -> list[Proposal]:
@@ -107,6 +107,6 @@ def _count_votes(planes: Floats32) -> list[Proposal]:
     return proposals
 
 
-def _distance(offsets: np.ndarray, sizes: Floats) -> Floats:
+def _distance(offsets: Array, sizes: Floats) -> Floats:
     """Measure complex offsets, along and across a box, in lengths and widths of that box."""
     return np.asarray(np.hypot(offsets.real / sizes[0], offsets.imag / sizes[1]))

@@ -18,22 +18,24 @@ from frustule.imaging import classical
 from frustule.imaging.crops import as_grey, cut_out
 from frustule.imaging.finishing import finish
 from frustule.imaging.hints import depth_of, margin_at, margin_between
-from frustule.imaging.margins import Margin, follow, look_at, shared_area
+from frustule.imaging.margins import Margin, follow, look_again, shared_area
 from frustule.imaging.masks import RIVAL_SHARE
 from frustule.imaging.networks import limit_threads
 from frustule.imaging.proposals import Proposal, propose
-from frustule.imaging.views import Box, pyramid
+from frustule.imaging.views import Box, neighbours, pyramid, without_repeats
 from frustule.outline.geometry import area, centroid
 from frustule.specimen import Flag, Specimen
 
-__all__ = ["find_main_object", "find_valves", "limit_threads", "outline_from_hint"]
+__all__ = ["find_main_object", "find_valves", "limit_threads", "outline_from_hint", "specimen_in"]
 
 _LEAST_VALVE = 0.3
+_LEAST_GUESS = 0.05
 _LEAST_CONFIDENCE = 0.15
 _SURE = 0.7
 #: A margin that lies this much within a better one is the same valve, or a part of it.
 _DUPLICATE = 0.65
 _OVERLAP = 0.06
+_FILLS_PICTURE = 0.2
 #: Clicks this many pixels apart mean the same spot.
 _DOUBLE_CLICK = 4
 
@@ -63,8 +65,9 @@ def find_valves(pixels: ArrayLike, pixel_size: float | None = None) -> list[Spec
     found = _opaque_objects(np.asarray(pixels), grey, pixel_size)
     if not found:
         levels = pyramid(grey)
-        margins = _distinct(follow(levels, _proposals(levels, pixel_size), _LEAST_VALVE))
-        found = [_valve(margin, margins, levels, pixel_size) for margin in margins]
+        margins = _search(levels, pixel_size)
+        for margin, near in zip(margins, neighbours([one.box for one in margins]), strict=True):
+            found.append(_valve(margin, [margins[i] for i in sorted(near)], levels, pixel_size))
     return sorted(found, key=lambda specimen: tuple(centroid(specimen.outline)[::-1]))
 
 
@@ -87,9 +90,10 @@ def find_main_object(pixels: ArrayLike, pixel_size: float | None = None) -> Spec
         return found[main].replace(flags=found[main].flags | rivalry)
 
     levels = pyramid(grey)
-    margins = _distinct(follow(levels, _proposals(levels, pixel_size), _LEAST_VALVE))
+    margins = _search(levels, pixel_size)
     if not margins:
-        return _fallback(levels, pixel_size)
+        outline = _rough_outline(np.asarray(pixels), levels)
+        return specimen_in(outline, grey, pixel_size, [Flag.FALLBACK])
     main, rivalry = _most_prominent([(one.outline, one.confidence) for one in margins], grey)
     return _valve(margins[main], margins, levels, pixel_size, rivalry)
 
@@ -136,33 +140,33 @@ def outline_from_hint(
 def _opaque_objects(pixels: Array, grey: Bytes, pixel_size: float | None) -> list[Specimen]:
     if not classical.has_opaque_objects(pixels):
         return []
-    return [_specimen(outline, grey, pixel_size) for outline in classical.outline_objects(pixels)]
+    return [specimen_in(outline, grey, pixel_size) for outline in classical.outline_objects(pixels)]
 
 
-def _proposals(levels: list[Bytes], pixel_size: float | None) -> list[Proposal]:
-    """The finder's boxes, and one for a valve that fills the picture, as in a flora."""
-    found, whole = propose(levels, pixel_size), _whole_picture(levels[0])
-    is_crop = not found or any(box.overlap(whole) > 0.2 for box, _ in found)
-    return [*found, Proposal(whole, 0.0)] if is_crop else found
+def _search(levels: list[Bytes], pixel_size: float | None) -> list[Margin]:
+    """Find the valves in a picture's pyramid, and keep one margin for each."""
+    proposals, whole = propose(levels, pixel_size), _whole_picture(levels[0])
+    # A valve may fill its picture, as in a flora, and then the finder sees too little around it.
+    if any(box.overlap(whole) > _FILLS_PICTURE for box, _ in proposals):
+        proposals.append(Proposal(whole, 0.0))
+    margins = follow(levels, proposals, _LEAST_VALVE)
+    # Of a valve and a part of it, both convincing, the whole wins.
+    ranked = sorted(
+        (margin for margin in margins if margin.confidence >= _LEAST_CONFIDENCE),
+        key=lambda margin: -margin.confidence * (1 + margin.support) * margin.area**0.1,
+    )
+    closer = [look_again(levels, margin) for margin in without_repeats(ranked, _is_same_valve)]
+    return without_repeats([one for one in closer if one.is_valve >= _LEAST_VALVE], _is_same_valve)
+
+
+def _is_same_valve(first: Margin, second: Margin) -> bool:
+    return shared_area(first, second) > _DUPLICATE * min(first.area, second.area)
 
 
 def _whole_picture(grey: Bytes) -> Box:
     height, width = grey.shape
     angle = math.pi / 2 if height > width else 0.0
     return Box(width / 2, height / 2, 0.92 * max(grey.shape), 0.75 * min(grey.shape), angle)
-
-
-def _distinct(margins: list[Margin]) -> list[Margin]:
-    """Keep one margin for each valve."""
-    kept: list[Margin] = []
-    for margin in sorted(
-        margins, key=lambda one: -one.confidence * (1 + one.support) * one.area**0.1
-    ):
-        if margin.confidence >= _LEAST_CONFIDENCE and all(
-            shared_area(margin, other) < _DUPLICATE * min(margin.area, other.area) for other in kept
-        ):
-            kept.append(margin)
-    return kept
 
 
 def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[int, set[Flag]]:
@@ -177,34 +181,36 @@ def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[i
     return first, {Flag.CLOSE_RIVAL} if is_close else set()
 
 
-def _fallback(levels: list[Bytes], pixel_size: float | None) -> Specimen:
-    """Take the tracer's best guess at the whole picture or, failing that, an ellipse in it."""
+def _rough_outline(pixels: Array, levels: list[Bytes]) -> Floats:
+    """Take the tracer's guess at the whole picture, or a classical outline, or else an ellipse."""
     box = _whole_picture(levels[0])
+    guesses = follow(levels, [Proposal(box, 0.0)], _LEAST_GUESS)
+    if guesses:
+        return finish(guesses[0], levels[0])
+    if outlines := classical.outline_objects(pixels):
+        return outlines[0]
     turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
-    circle = np.column_stack([np.cos(turns), np.sin(turns)])
-    outline = circle * (box.length / 2, box.width / 2) @ box.axes + (box.x, box.y)
-    for margin in look_at(levels, [Proposal(box, 0.0)]):
-        outline = finish(margin, levels)
-    return _specimen(outline, levels[0], pixel_size, [Flag.FALLBACK])
+    ellipse = np.column_stack([box.length * np.cos(turns), box.width * np.sin(turns)]) / 2
+    return ellipse @ box.axes + (box.x, box.y)
 
 
 def _valve(
     margin: Margin,
-    neighbours: list[Margin],
+    others: list[Margin],
     levels: list[Bytes],
     pixel_size: float | None,
     flags: Iterable[Flag] = (),
 ) -> Specimen:
-    covered = sum(shared_area(margin, other) for other in neighbours if other is not margin)
+    covered = sum(shared_area(margin, other) for other in others if other is not margin)
     doubts = {
         Flag.OVERLAPPED: margin.is_overlapped > 0.5 or covered > _OVERLAP * margin.area,
         Flag.DOUBTFUL: margin.confidence < _SURE,
     }
     flags = [*flags, *(flag for flag, applies in doubts.items() if applies)]
-    return _specimen(finish(margin, levels), levels[0], pixel_size, flags)
+    return specimen_in(finish(margin, levels[0]), levels[0], pixel_size, flags)
 
 
-def _specimen(
+def specimen_in(
     outline: Floats, grey: Bytes, pixel_size: float | None, flags: Iterable[Flag] = ()
 ) -> Specimen:
     """Clip an outline to the frame, note which edges cut it, and give it its crop."""

@@ -6,10 +6,12 @@ Training and outlining both use this module, so the networks always see the same
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from frustule._types import Booleans, Bytes, Floats, Floats32
 
@@ -70,6 +72,14 @@ class Box(NamedTuple):
         return _VIEW_LENGTHS[sum(self.length > step * self.width for step in _ELONGATION_STEPS)]
 
 
+class _Boxed(Protocol):
+    @property
+    def box(self) -> Box: ...
+
+
+_Item = TypeVar("_Item", bound=_Boxed)
+
+
 class View:
     """The map between a picture and a level, fixed-size view of one box and its surroundings.
 
@@ -99,7 +109,7 @@ class View:
         level = int(np.clip(np.log2(self.steps.min()), 0, len(levels) - 1))
         # Sampling finely and then averaging keeps striae from turning into false stripes.
         oversampling = np.clip(np.rint(self.steps / 2**level), 1, 4).astype(int)
-        fine = self._warp(levels[level], 2**level, oversampling, cv2.BORDER_REPLICATE)
+        fine = self._warp(levels[level], 2**level, oversampling)
         grey = cv2.resize(fine.astype(np.float32), tuple(self.size), interpolation=cv2.INTER_AREA)
         return np.asarray(grey, np.float32), self.within((0, 0), levels[0].shape[::-1])
 
@@ -113,7 +123,7 @@ class View:
             inside &= (position >= start[axis]) & (position <= stop[axis])
         return inside
 
-    def _warp(self, image: Bytes, reduction: int, oversampling: Floats, border: int) -> Bytes:
+    def _warp(self, image: Bytes, reduction: int, oversampling: Floats) -> Bytes:
         basis = self.basis / oversampling[:, None] / reduction
         first_centre = self.corner / reduction + basis.sum(axis=0) / 2 - 0.5
         warped = cv2.warpAffine(
@@ -121,13 +131,37 @@ class View:
             np.column_stack([basis.T, first_centre]),
             tuple(self.size * oversampling),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=border,
+            borderMode=cv2.BORDER_REPLICATE,
         )
         return np.asarray(warped, np.uint8)
 
 
+def neighbours(boxes: Sequence[Box]) -> list[set[int]]:
+    """For each box, find the others near enough to touch it, without comparing every pair."""
+    near: list[set[int]] = [set() for _ in boxes]
+    if boxes:
+        table = np.array(boxes)
+        reach = np.hypot(table[:, 2], table[:, 3])
+        for index, others in enumerate(KDTree(table[:, :2]).query_ball_point(table[:, :2], reach)):
+            for other in set(others) - {index}:
+                near[index].add(other)
+                near[other].add(index)
+    return near
+
+
+def without_repeats(
+    ranked: Sequence[_Item], is_same: Callable[[_Item, _Item], bool]
+) -> list[_Item]:
+    """Drop each item that repeats a better one. Items have a `box`, and come best first."""
+    kept: dict[int, _Item] = {}
+    for index, near in enumerate(neighbours([item.box for item in ranked])):
+        if not any(is_same(ranked[index], kept[other]) for other in near if other in kept):
+            kept[index] = ranked[index]
+    return list(kept.values())
+
+
 def pyramid(grey: Bytes) -> list[Bytes]:
-    """Return a picture and its halvings; a pixel of level k covers exactly ``2**k`` of the first."""
+    """Return a picture and its halvings; a pixel of level k is exactly ``2**k`` pixels wide."""
     levels = [grey]
     while min(levels[-1].shape) >= 32:
         rows, columns = (side // 2 for side in levels[-1].shape)

@@ -1,0 +1,60 @@
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.segmentation import overlap
+from frustule.errors import FrustuleError
+from frustule.imaging.classical import canny_outline, has_opaque_objects, outline_objects
+from frustule.synthetic.fields import draw_field
+
+TURNS = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+LEAF = (70 + 15 * np.cos(5 * TURNS))[:, None] * np.c_[np.cos(TURNS), np.sin(TURNS)] + (150, 110)
+
+
+def photograph(background, colour, vignetting=0):
+    rng = np.random.default_rng(0)
+    cover = cv2.fillPoly(np.zeros((960, 1200), np.float32), [(4 * LEAF).astype(np.int32)], 1)
+    cover = cv2.resize(cover, (300, 240), interpolation=cv2.INTER_AREA)[..., None]
+    y, x = np.mgrid[-1:1:240j, -1:1:300j]
+    light = background - vignetting * (x**2 + y**2)[..., None] / 2
+    picture = light * (1 - cover) + np.multiply(colour, cover) + rng.normal(0, 2, (240, 300, 3))
+    return picture.clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        photograph(240, (60, 90, 20)),
+        photograph(10, (200, 200, 190)),
+        photograph(220, (90, 90, 90), vignetting=30),
+        photograph(240, (250, 230, 60)),
+    ],
+    ids=["leaf", "otolith", "vignetted", "as light as the paper"],
+)
+def test_an_object_on_a_plain_background_is_outlined(picture):
+    assert has_opaque_objects(picture)
+    (outline,) = outline_objects(picture)
+    assert overlap(outline, LEAF) > 0.97
+
+
+def test_a_scale_bar_and_its_caption_are_not_objects():
+    picture = photograph(240, (60, 90, 20))
+    picture[222:230, 20:140] = 0
+    cv2.putText(picture, "10 mm", (160, 230), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (0, 0, 0), 2)
+    assert len(outline_objects(picture)) == 1
+
+
+@pytest.mark.parametrize("dic", [False, True])
+def test_valves_are_not_opaque(dic):
+    assert not has_opaque_objects(draw_field(shape=(400, 500), debris_count=0, dic=dic).pixels)
+
+
+def test_canny_follows_the_outer_edge_and_not_a_pattern_within():
+    picture = photograph(10, (200, 200, 190))
+    picture[90:130, 130:170] = 0
+    assert overlap(canny_outline(picture), LEAF) > 0.96
+
+
+def test_canny_says_when_there_is_no_edge():
+    with pytest.raises(FrustuleError, match="no closed edge"):
+        canny_outline(np.zeros((30, 30), np.uint8))

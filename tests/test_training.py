@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from frustule.imaging.views import CELL, UNIT
+from frustule.outline.geometry import area
+from training.examples import fill, finder_example
+from training.scenes import draw_scene
+
+
+def test_a_filled_outline_has_its_true_area():
+    turns = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    ellipse = np.c_[40 * np.cos(turns), 9 * np.sin(turns)] + (50.3, 20.7)
+    assert fill(ellipse, (40, 100)).sum() == pytest.approx(area(ellipse), rel=0.005)
+
+
+def test_the_cells_of_a_valve_all_vote_for_one_centre():
+    scene = draw_scene(0)
+    scene.valves[:] = [min(scene.valves, key=lambda valve: np.abs(valve - 208).max())]
+    rng = np.random.default_rng(0)
+    answers = max((finder_example(scene, rng)[1] for _ in range(8)), key=lambda one: one[8].sum())
+    rows, columns = np.nonzero(answers[8])
+    centres = answers[1:3, rows, columns].T * UNIT + np.c_[columns, rows] * CELL
+    assert len(centres) > 5
+    assert np.ptp(centres, axis=0).max() < 1e-3
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["finder", "tracer"])
+def test_training_writes_the_same_weights_every_time(name, tmp_path):
+    pytest.importorskip("torch")
+    pytest.importorskip("onnx")
+    from training.train import train
+
+    scenes, weights = [draw_scene(seed) for seed in range(6)], []
+    for _ in range(2):
+        train(name, scenes, 2, tmp_path)
+        weights.append((tmp_path / f"{name}.onnx").read_bytes())
+    assert weights[0] == weights[1]
