@@ -3,7 +3,7 @@
 import argparse
 import time
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +12,20 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import BaggingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import scale
+from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.datasets import load_outlines
-from benchmarks.papers import coil, noise, published
+from benchmarks.papers import noise, published
+from benchmarks.papers.coil import load_coil
 from frustule.analysis.evaluation import bulls_eye, repeated_holdout
 from frustule.analysis.evaluation_scores import Evaluation
 from frustule.classify.c45 import C45Classifier
 from frustule.descriptors.catalog import make_descriptor
 from frustule.descriptors.css import css_distances
-from frustule.descriptors.mcss import mcss_distances
+from frustule.descriptors.mcss import MCSS, mcss_distances
 
 ADIAC, SELLAPHORA, MPEG7, COIL = "adiac-outlines", "sellaphora", "mpeg7", "coil20"
-COIL_BY_THRESHOLD = "coil20, cut by a threshold"
+COIL_UNFILLED, COIL_AS_READ = "coil20, dark gaps not filled", "coil20, by `frustule.read`"
 TREES = 25
 ERROR_HEADS = [
     "errors",
@@ -39,8 +41,11 @@ ERROR_HEADS = [
 
 @cache
 def data_set(name: str) -> tuple[list[np.ndarray], np.ndarray]:
-    outliners = {COIL: coil.by_canny, COIL_BY_THRESHOLD: coil.by_threshold}
-    return coil.load_coil(outliners[name]) if name in outliners else load_outlines(name)
+    if name == COIL:
+        return load_coil()
+    if name == COIL_UNFILLED:
+        return load_coil(gap=1)
+    return load_outlines(COIL if name == COIL_AS_READ else name)
 
 
 @cache
@@ -64,8 +69,10 @@ def bagged(
 def retrieval(name: str, descriptor: str, **parameters: object) -> str:
     """The bull's-eye score, with the descriptor's own distance."""
     rows = features(name, descriptor, **parameters)
-    own = {"mcss": mcss_distances, "css": css_distances}
-    distances = own.get(descriptor, partial(cdist, metric="cityblock"))(rows, rows)
+    if descriptor == "mcss":
+        distances = mcss_distances(rows, descriptor=MCSS(**parameters))
+    else:
+        distances = css_distances(rows) if descriptor == "css" else cdist(rows, rows, "cityblock")
     return percent(bulls_eye(distances, data_set(name)[1]))
 
 
@@ -101,7 +108,8 @@ def targets(figures: Path | None) -> None:
         (ADIAC, "mcss", 88.3),
         (MPEG7, "mcss", 90),
         (COIL, "mcss", 96),
-        (COIL_BY_THRESHOLD, "mcss", 96),
+        (COIL_UNFILLED, "mcss", ""),
+        (COIL_AS_READ, "mcss", ""),
         (ADIAC, adaptive, 80),
         (SELLAPHORA, adaptive, 82.6),
     ]
@@ -197,7 +205,7 @@ def noise_experiment(figures: Path | None) -> None:
 
 
 def readings(figures: Path | None) -> None:
-    sets = [MPEG7, COIL, COIL_BY_THRESHOLD, ADIAC]
+    sets = [MPEG7, COIL, COIL_AS_READ, ADIAC]
     changes = [
         {},
         {"parametrisation": "knots"},
@@ -238,6 +246,23 @@ def readings(figures: Path | None) -> None:
     )
 
 
+def coil_attempts(figures: Path | None) -> None:
+    c45, entropy = C45Classifier(), DecisionTreeClassifier(criterion="entropy")
+    attempts = [
+        ({}, "C4.5", c45, 4 * TREES),
+        ({}, "scikit-learn's, unpruned", entropy, TREES),
+        ({"parametrisation": "knots"}, "C4.5", c45, TREES),
+        ({"parametrisation": "knots", "junctions": True, "period": 1}, "C4.5", c45, TREES),
+        ({"extents": True}, "C4.5", c45, TREES),
+    ]
+    rows = []
+    for change, kind, tree, count in attempts:
+        model = BaggingClassifier(tree, count, random_state=0)
+        result = repeated_holdout(model, features(COIL, "mcss", **change), data_set(COIL)[1])
+        rows.append([spelled(change), f"{count} {kind}", percent(result.accuracy)])
+    print_table("Other attempts on coil20: 75/25", ["parameters of MCSS", "trees", "% right"], rows)
+
+
 def spelled(parameters: dict[str, object]) -> str:
     return ", ".join(f"`{name}={value!r}`" for name, value in parameters.items()) or "the defaults"
 
@@ -249,6 +274,7 @@ PARTS = {
     "diatoms": diatom_tables,
     "neighbours": neighbours,
     "readings": readings,
+    "coil": coil_attempts,
 }
 
 

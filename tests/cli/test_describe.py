@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,7 @@ def test_a_bad_outline_is_named_and_the_rest_are_described(outlines, tmp_path, c
     with outlines.open("a", encoding="utf-8") as file:
         file.writelines(f"knot,,{x},{y}\n" for x, y in shapes.figure_of_eight())
     assert describe(outlines, "-o", tmp_path / "features.csv") == 1
-    assert "knot: the outline crosses itself" in capsys.readouterr().err
+    assert re.search("knot.*: the outline crosses itself", capsys.readouterr().err)
     assert len(pd.read_csv(tmp_path / "features.csv")) == 2
 
 

@@ -132,9 +132,11 @@ def stack_features(features: Array, sample_count: int, top: str = "extremum") ->
     >>> stack_features(peaks, 6).tolist()
     [0.0, 2.0, 5.0, 2.0, 4.0, 2.0]
     """
-    behind_start = (np.arange(sample_count) - features["start"][:, None]) % sample_count
-    covered = behind_start < features["extent"][:, None]
-    return np.asarray((features[top] - features["base"]) @ covered)
+    heights, starts = features[top] - features["base"], features["start"]
+    steps = np.zeros(2 * sample_count)  # Twice round, for the blocks that pass the last sample.
+    np.add.at(steps, starts, heights)
+    np.add.at(steps, starts + features["extent"], -heights)
+    return np.asarray(steps.cumsum().reshape(2, -1).sum(axis=0))
 
 
 @kernel
