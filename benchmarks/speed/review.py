@@ -97,7 +97,10 @@ def export(folder: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        fields = {f"slide/{seed}.png": draw_field(seed=seed, valve_count=10) for seed in range(4)}
+        fields = {
+            f"slide/{seed}.png": draw_field(seed=seed, pixel_size=0.2, valve_count=10)
+            for seed in range(4)
+        }
         seed_run = make_run(folder, fields, train_model(folder / "flora.model", TAXA, 4))
         runs = {size: shutil.copytree(seed_run, folder / str(size)) for size in SIZES}
         for size, run in runs.items():

@@ -54,6 +54,7 @@ def test_darleq3_gets_header_rows_dates_and_a_code_in_every_row(tmp_path):
     [
         "species,pond,lake\nNavicula a ,2,\nB,1.5,4\n",
         "Survey of May\n\nCode;Taxon;pond;lake\nNA1;Navicula a;2;-\nB1;B;1,5;4\n;Total;3,5;4\n",
+        "taxon,pond,Remarks,lake\nNavicula a,2,rare,\nB,1.5,,4\nCounted in May,,,\n",
         '"",pond,lake\nNavicula a,2,0\nB,1.5,4\n',
         '"",species,pond,lake,Sum\n1,Navicula a,1,0,1\n2,B,1.5,4,5.5\n3,navicula A,1,NA,1\n',
         "Sample,Species,Count\npond,Navicula a,2\npond,B,1.5\nlake,B,4\n",

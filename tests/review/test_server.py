@@ -77,6 +77,19 @@ def test_a_second_tab_cannot_overwrite_a_name(client):
     assert client.ask("/api/valve", id=1).json()["answer"] == "First"
 
 
+def test_renaming_keeps_a_whole_frustule_whole(client):
+    client.tell("decisions", revisions={1: 0}, status="confirmed", label="First", form="frustule")
+    client.name(1, "Second", revision=1)
+    assert client.ask("/api/valve", id=1).json()["answer"] == "Second (whole frustule)"
+
+
+def test_learning_from_one_valve(folder_without_model):
+    client = Client(folder_without_model)
+    client.name(1, "Novella")
+    assert client.tell("learn").json() == {"valves": 1, "taxa": 1}
+    assert client.ask("/api/valve", id=2).json()["suggestions"][0]["taxon"] == "Novella"
+
+
 def test_bad_requests_change_nothing(client, folder):
     refused = [
         client.name(1, "  "),

@@ -25,7 +25,7 @@ def listed_run(folder, fields):
                 taxon, *rest = words.split()
                 columns = {
                     "id": f"{name}#{number}",
-                    "flags": " ".join(word for word in rest if word.startswith("cut")),
+                    "flags": " ".join(word for word in rest if word[0] != "0"),
                     "machine_status": {"?": "unknown", "-": "unnamed"}.get(taxon, "suggested"),
                     "suggestion": None if taxon == "-" else taxon,
                     "probability": next((float(word) for word in rest if word[0] == "0"), 0.9),

@@ -42,6 +42,14 @@ def test_forms_unknowns_and_debris(tmp_path):
     assert left_out == {"girdle views": 1, "debris": 1, "deleted outlines": 1, "unknown": 1}
 
 
+def test_what_both_outliner_and_model_doubt_counts_only_once_a_person_says_so(tmp_path):
+    with listed_run(tmp_path, {"s/1": ["? doubtful", "A doubtful"]}) as run:
+        assert counted(run)["s"] == {"A": 1}
+        assert review_order(count_run(run).counts["s"])[0] == [1, 2]
+        say(run, 1, "unknown")
+        assert counted(run)["s"] == {"A": 1, "Unknown": 1}
+
+
 def test_whole_fields_are_counted_in_order_until_the_target_is_met(tmp_path):
     fields = {"s/1": ["A", "A"], "s/2": ["B", "B"], "s/3": ["C", "C 0.1"], "t/1": ["D"]}
     with listed_run(tmp_path, fields) as run:

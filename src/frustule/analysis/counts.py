@@ -83,7 +83,9 @@ def join_tables(tables: Mapping[str, CountTable]) -> CountTable:
     """
     samples = pd.Index([name for table in tables.values() for name in table.counts.columns])
     shared = set(samples[samples.duplicated()])
-    counts, confirmed, details, codes = [], [], {}, {}
+    counts, confirmed = [], []
+    details: dict[str, Mapping[str, str]] = {}
+    codes: dict[str, str] = {}
     for key, table in tables.items():
         names = {name: f"{key}/{name}" if name in shared else name for name in table.counts}
         counts.append(table.counts.rename(columns=names))

@@ -133,6 +133,10 @@ def command(
             shared.skip(error)
     if not tables:
         raise FrustuleError("nothing could be counted")
+    if not runs and (rules or samples):
+        raise FrustuleError(
+            "counting rules and sample sheets are for runs: a sheet is already counted"
+        )
     if len({replace(each.settings.rules, target=0) for each in runs.values()}) > 1:
         shared.complain("Warning", "these runs have different counting rules; see their reports.")
     saved = {table.name: table for each in runs.values() for table in each.settings.traits}

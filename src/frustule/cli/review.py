@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from frustule.cli import shared
+from frustule.cli.batch import Update, run_job
 from frustule.errors import FileError
 
 
@@ -36,6 +37,7 @@ def command(
         ),
     ] = None,
     pixel_size: shared.PixelSize = None,
+    update: Update = False,
     jobs: shared.Jobs = -1,
 ) -> None:
     """Check names, add missed valves and finish the count, on a local page.
@@ -43,7 +45,6 @@ def command(
     Given pictures instead of a run, it first outlines, measures and names their valves. The same
     command later picks up where you stopped.
     """
-    from frustule.cli.batch import run_job
     from frustule.review.server import listen, serve
     from frustule.runs.store import STORE_NAME
 
@@ -55,7 +56,7 @@ def command(
     with listen(port) as listener:
         if not (folder / STORE_NAME).is_file():
             pictures, folder = folder, output or _run_beside(folder)
-            run_job([pictures], folder, model, pixel_size, jobs=jobs)
+            run_job([pictures], folder, model, pixel_size, update=update, jobs=jobs)
         elif model or output or pixel_size:
             raise FileError(
                 folder,

@@ -34,6 +34,7 @@ DERIVED_COLUMNS = ("percent", "percent low", "percent high", "confirmed", "machi
 
 _LONG_HEADINGS = (SAMPLE_HEADINGS, TAXON_HEADINGS, ("count", "valves", "abundance"))
 _TOTALS = frozenset({"total", "totals", "sum", "grandtotal", "totalcount", "totalvalves"})
+_NOTES = frozenset({"remark", "remarks", "note", "notes", "comment", "comments", "authority"})
 _NEEDED = (
     "a column of taxa (taxon or species) and one for each sample; or the columns sample, taxon "
     "and count; or DARLEQ3's layout"
@@ -67,7 +68,7 @@ def read_count_sheet(
 ) -> CountTable:
     """Read a count sheet in any layout that frustule writes.
 
-    An empty cell is 0. Rows of one taxon are added up, and a row or column of totals is dropped.
+    An empty cell is 0. Rows of one taxon are added up; totals and remarks are dropped.
 
     Parameters
     ----------
@@ -194,9 +195,10 @@ def _amounts(cells: pd.DataFrame, taxa: pd.Series, path: PathLike) -> pd.DataFra
     """Turn the cells under the samples' names into a row of numbers for each taxon."""
     if "" in cells.columns:
         raise FileError(path, "a column of counts has no sample's name over it")
-    is_taxon = ~taxa.map(column_key).isin(_TOTALS)
-    cells = cells.loc[is_taxon, [column_key(name) not in _TOTALS for name in cells.columns]]
-    taxa = taxa[is_taxon]
+    cells = cells.loc[:, [column_key(name) not in _TOTALS | _NOTES for name in cells.columns]]
+    # A row with no figure at all is a heading, a footnote, or a taxon that was never seen.
+    is_taxon = ~taxa.map(column_key).isin(_TOTALS) & (cells != "").any(axis=1)
+    cells, taxa = cells[is_taxon], taxa[is_taxon]
     if cells.empty:
         return pd.DataFrame(index=[], columns=cells.columns, dtype=float)
     amounts = np.nan_to_num(numbers(cells.replace(["-", "–"], ""), path))

@@ -88,11 +88,13 @@ def read_traits(
         sensitivities = values[:, 0]
         weights = values[:, 1] if len(columns) > 1 else np.ones(len(frame))
         named = _SCALE.search(name)
-        usable = np.isfinite(sensitivities) & (weights > 0)
+        usable = np.isfinite(sensitivities) & (weights > 0) & (keys[0] != "").to_numpy()
         if named:
             usable &= (sensitivities >= 1) & (sensitivities <= 5)
         if not usable.any():
-            raise FileError(path, f"no row has usable values in {' and '.join(columns)}")
+            raise FileError(
+                path, f"no row has a taxon and usable values in {' and '.join(columns)}"
+            )
         pairs = list(zip(sensitivities[usable].tolist(), weights[usable].tolist(), strict=True))
         entries = [entry for key in keys for entry in zip(key[usable], pairs, strict=True)]
         scale = named[1].upper() if named else None
@@ -191,6 +193,8 @@ def _pairs(
         if key and value and pairs.setdefault(key, value) != value:
             cause = f"row {row} gives {value!r} for {key!r}, but an earlier row {pairs[key]!r}"
             raise FileError(path, cause)
+    if not pairs:
+        raise FileError(path, f"no row fills both {columns[0]!r} and {columns[1]!r}")
     return pairs
 
 

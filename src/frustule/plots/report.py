@@ -140,10 +140,12 @@ def _plates(
     ]
     sizes = [upright.size * (shown.specimen.pixel_size or 1) for _, shown, upright, _ in posed]
     zooms = {}
-    for unit, bar in _SCALE_BARS.items():
+    for unit, length in _SCALE_BARS.items():
         heights = [size[1] for size, each in zip(sizes, posed, strict=True) if each[3] == unit]
         if heights:
-            zooms[unit] = min(_PLATE_HEIGHT / np.percentile(heights, 95), _LONGEST_SCALE_BAR / bar)
+            zooms[unit] = min(
+                _PLATE_HEIGHT / np.percentile(heights, 95), _LONGEST_SCALE_BAR / length
+            )
 
     strips: dict[str, dict[str, dict[str, Any]]] = {taxon: {} for taxon in plates}
     anchors: dict[tuple[str, str | None], str] = {}

@@ -54,7 +54,7 @@ class Upright:
         across = (self._corner[0] + (np.arange(columns) + 0.5) * steps[0])[None, :, None]
         along = (self._corner[1] + (np.arange(rows) + 0.5) * steps[1])[:, None, None]
         points = across * self._axes[0] + along * self._axes[1]
-        crop = as_grey(self.specimen.image)
+        crop = as_grey(np.asarray(self.specimen.image))
         levels = grey_levels_at(self.specimen.replace(image=crop), points, steps[1])
         # Past the picture's edge, repeated pixels would look like more of the valve.
         x, y = (points / (1, self.specimen.pixel_aspect) - self.specimen.image_origin).T

@@ -41,7 +41,8 @@ class Verdict(BaseModel):
     revisions: Annotated[dict[Key, Key], Field(min_length=1, max_length=1000)]
     status: Literal["confirmed", "unknown", "debris", "deleted"]
     label: Annotated[str, Field(max_length=200)] = ""
-    form: Form = Form.VALVE
+    #: None leaves each valve's form as it is.
+    form: Form | None = None
 
 
 class Undoing(BaseModel):
@@ -82,11 +83,13 @@ def decide(desk: AtDesk, verdict: Verdict) -> Card:
     if name_key(verdict.label) in map(name_key, NOT_TAXA):
         status = Status.UNKNOWN
     label = tidy(verdict.label) if status == Status.CONFIRMED else None
-    made = [
-        decisions.Decision(key, revision, status, label, verdict.form)
-        for key, revision in verdict.revisions.items()
-    ]
     with desk.open() as run:
+        made = [
+            decisions.Decision(
+                key, revision, status, label, verdict.form or row(run, "objects", key)["form"]
+            )
+            for key, revision in verdict.revisions.items()
+        ]
         return {"action": decisions.decide(run, made)}
 
 

@@ -21,6 +21,7 @@ from frustule.io.tables import write_table
 from frustule.runs.count_settings import CountSettings
 from frustule.runs.samples import Field, Samples, arrange_samples
 from frustule.runs.store import Run, Status
+from frustule.specimen import Flag
 
 #: The columns of ``objects`` that `tally` reads.
 TALLY_COLUMNS = """key, id, status, label, form, flags, reviewed, by_person,
@@ -160,13 +161,21 @@ def tally(row: sqlite3.Row, rules: CountingRules) -> Tallied:
     """Apply the rules to one object, given its `TALLY_COLUMNS`."""
     status, label, form = row["status"], row["label"], row["form"]
     suggestion = row["suggestion"] if row["machine_status"] == Status.SUGGESTED else None
+    left_out: str | None
     if status in _NOT_DIATOMS:
         taxon, left_out = UNKNOWN, _NOT_DIATOMS[status]
     else:
-        taxon = label or (suggestion if status == Status.SUGGESTED else None)
-        taxon = taxon or (UNNAMED if status == Status.UNNAMED else UNKNOWN)
+        name = label or (suggestion if status == Status.SUGGESTED else None)
+        taxon = name or (UNNAMED if status == Status.UNNAMED else UNKNOWN)
         flags = row["flags"].split()
         left_out = rules.reason_to_leave_out(form, flags, is_unknown=taxon == UNKNOWN)
+        # Neither the outliner nor the model takes it for a valve, so it waits for a person.
+        if (
+            taxon == UNKNOWN
+            and Flag.DOUBTFUL in flags
+            and not (row["reviewed"] or row["by_person"])
+        ):
+            left_out = left_out or "likely debris, unreviewed"
     return Tallied(
         row["key"],
         row["id"],

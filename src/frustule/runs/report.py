@@ -103,7 +103,7 @@ def _size_ranges(run: Run, valves: _Valves) -> list[SizeRange]:
         for unit, sizes in by_unit.items():
             length, width, striae = np.array(sizes, dtype=float).T
             striae = striae[~np.isnan(striae)]
-            spans = [
+            spans: list[list[float]] = [
                 np.percentile(values, (0, 50, 100)).tolist() if len(values) else []
                 for values in (length, width, striae)
             ]

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { drawCount } from "./count.js";
 import { $, advice, commonZooms, html, key, number, percent, upright } from "./elements.js";
-import { named } from "./naming.js";
+import { named, setForm } from "./naming.js";
 import { act, decide, emit, refreshCount, state } from "./session.js";
 
 const GAP = 6;
@@ -99,6 +99,7 @@ export const gridView = {
     this.taxon = taxon ?? this.taxon ?? firstWaiting() ?? state.count.rows[0]?.taxon ?? "Unknown";
     const row = state.count.rows.find((each) => each.taxon === this.taxon);
     if (taxon && row) $("grid-reviewed").checked = !row.waiting;
+    setForm("valve");
     drawCount();
     await load();
   },
@@ -110,7 +111,9 @@ export const gridView = {
     if (!selected.size) return;
     const isConfirming = decision.label === this.taxon;
     const description = `${selected.size} × ${decision.description}`;
-    await decide([...selected], { ...decision, description });
+    // Renaming a page of valves must not turn its whole frustules into single valves.
+    const form = decision.form === "valve" ? null : decision.form;
+    await decide([...selected], { ...decision, form, description });
     // Those left out of a confirmation were looked at: move past them, and they return at the end.
     if (isConfirming) offset += tiles.length - ($("grid-reviewed").checked ? 0 : selected.size);
     await Promise.all([refreshCount(), load()]);

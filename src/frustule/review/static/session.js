@@ -4,6 +4,7 @@ import { address, get, post } from "./api.js";
 import { $ } from "./elements.js";
 
 const SLOW_SAVE_MS = 1000;
+const LEAST_COUNT_DELAY_MS = 120;
 
 // Kept for the life of the tab, so that a reload returns to the same place and can still undo.
 export const memory = {
@@ -65,11 +66,14 @@ export const forgetValves = () => valves.clear();
 
 let changes = 0;
 let countTimer;
+let countDelay = LEAST_COUNT_DELAY_MS;
 
 export async function refreshCount() {
   clearTimeout(countTimer);
-  const [changesBefore, sample] = [changes, state.sample];
+  const [changesBefore, sample, started] = [changes, state.sample, performance.now()];
   const count = await get("count", { sample });
+  // A count of many thousands waits for a pause, so that it never holds up the keys.
+  countDelay = Math.max(LEAST_COUNT_DELAY_MS, 3 * (performance.now() - started));
   if (changes !== changesBefore || sample !== state.sample) return; // A newer count is on its way.
   state.count = count;
   emit("count");
@@ -110,7 +114,7 @@ export async function save(name, body, description, busy = "Saving…") {
     changes += 1;
     // The next valve is drawn first; the count follows.
     clearTimeout(countTimer);
-    countTimer = setTimeout(() => refreshCount().catch(showProblem), 120);
+    countTimer = setTimeout(() => refreshCount().catch(showProblem), countDelay);
   }
 }
 
