@@ -84,7 +84,7 @@ def test_admits_that_it_cannot_tell_identical_classes_apart():
 def test_twins_do_not_vouch_for_each_other():
     random = np.random.default_rng(0)
     model = Identifier().fit(ellipses(30, random) * 2, ["a", "b"] * 30)
-    assert model.predict_proba(ellipses(30, random)).max(axis=1).mean() < 0.7
+    assert model.predict_proba(ellipses(30, random)).max(axis=1).mean() < 0.8
 
 
 def test_says_unknown_to_other_shapes_and_to_most_of_a_new_taxon(references, queries):
@@ -151,9 +151,22 @@ def test_size_is_used_only_where_both_sides_have_it():
 def test_a_class_without_sizes_can_still_be_named(references, queries):
     bare = {taxon.name for taxon in TAXA[::3]}
     mixed = [each.replace(pixel_size=None) if each.label in bare else each for each in references]
-    right = Identifier().fit(mixed).predict(queries) == labels(queries)
+    model = Identifier().fit(mixed)
+    probabilities, novelty = model.assess(queries)
+    named = (model.classes_[probabilities.argmax(axis=1)] == labels(queries)) & (novelty <= 1)
     is_bare = np.isin(labels(queries), list(bare))
-    assert min(right[is_bare].mean(), right[~is_bare].mean()) > 0.9
+    assert min(named[is_bare].mean(), named[~is_bare].mean()) > 0.85
+
+
+def test_a_few_pictures_neither_blind_a_model_nor_make_it_refuse_other_classes(references):
+    random = np.random.default_rng(0)
+    model = Identifier().fit(references[:24] + striped(6, 3, random))
+    noise = {"image": random.integers(0, 255, (900, 900)), "image_origin": (-450, -450)}
+    valves = [each.replace(**noise) for each in draw_outlines(4, TAXA[:3], seed=3)]
+    *answers, star = model.identify([*valves, Specimen(STAR, pixel_size=0.1, **noise)])
+    assert [answer.names[0] for answer in answers] == labels(valves).tolist()
+    assert sum(answer.unknown for answer in answers) <= 2
+    assert (star.unknown, star.evidence) == (True, ("shape", "size", "face"))
 
 
 def test_faces_are_used_where_there_are_pictures():

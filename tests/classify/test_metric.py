@@ -44,4 +44,4 @@ def test_fusion_finds_true_weights_and_keeps_its_share_of_known_specimens():
     classes = (random.gumbel(size=(6000, 5)) - costs @ [3.0, 0.5]).argmax(axis=1)
     learnt = Fusion.learn(costs[:3000], classes[:3000], experts, known_share=0.9)
     np.testing.assert_allclose(learnt.weights, [3.0, 0.5], rtol=0.12)
-    assert np.mean(learnt.assess(costs[3000:], experts)[1] <= 1) == pytest.approx(0.9, abs=0.02)
+    assert np.mean(learnt.assess(costs[3000:])[1] <= 1) == pytest.approx(0.9, abs=0.02)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import BaggingClassifier
 
-from frustule import Identifier
+from frustule import Identifier, Specimen
 from frustule.classify import C45Classifier, evidence
 from frustule.classify.descriptor_model import DescriptorModel
 from frustule.classify.models import CLASSIFIER_NAMES, load_model, make_model
@@ -112,3 +112,12 @@ def test_the_papers_classifiers_are_what_they_claim():
 def test_a_wrong_choice_is_refused_at_once(choice, message):
     with pytest.raises(FrustuleError, match=message):
         make_model(**choice)
+
+
+def test_outline_features_change_only_with_their_version():
+    """If this fails, raise OUTLINE_VERSION, so that saved models are rebuilt; note the sums."""
+    egg = [Specimen(shapes.egg(), pixel_size=0.1)]
+    sums = [np.abs(evidence.features_of(kind, egg, None)).sum() for kind in ("shape", "size")]
+    match = pairwise_distances(egg, [shapes.star()])[0, 0]
+    noted = (2, 1079.903, 4.9867, 1.7741)
+    assert (evidence.OUTLINE_VERSION, *sums, match) == pytest.approx(noted, rel=1e-4)

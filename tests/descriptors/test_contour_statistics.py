@@ -25,6 +25,18 @@ def test_does_not_change_with_pose(outline):
     check_invariance(ContourStatistics().transform, outline)
 
 
+def test_smoothing_takes_off_the_roughness_of_tracing():
+    egg = shapes.egg(400)
+    rough = egg + np.random.default_rng(0).normal(0, 0.3, egg.shape)
+    smoothed = ContourStatistics(smoothing=0.012, stretched=False)
+    gaps = [
+        np.abs(np.diff(descriptor.transform([egg, rough]), axis=0)).mean()
+        for descriptor in (smoothed, ContourStatistics(stretched=False))
+    ]
+    assert gaps[0] < gaps[1] / 2
+    check_invariance(smoothed.transform, rough)
+
+
 def test_a_circle_has_the_values_of_the_formulae():
     found = columns(shapes.circle(count=1024))
     assert found["elongation"] == pytest.approx(0, abs=1e-6)

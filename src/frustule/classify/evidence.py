@@ -22,9 +22,12 @@ KINDS = ("shape", "size", "face", "deep")
 #: Raise this with any change to the shape or size features, or to the elastic matcher.
 OUTLINE_VERSION = 2
 
-_SMOOTHED = ContourStatistics(smoothing=0.012, stretched=False)
-_SHAPE_DESCRIPTORS = (_SMOOTHED, ContourStatistics(), MCSS())
-_SMOOTHED_COLUMNS = 551
+_SHAPE_DESCRIPTORS = (
+    ContourStatistics(smoothing=0.012, stretched=False),
+    ContourStatistics(),
+    MCSS(),
+)
+_SMOOTHED_COLUMNS = 551  # Those of the first descriptor.
 
 
 class View(NamedTuple):

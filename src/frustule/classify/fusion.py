@@ -2,6 +2,7 @@
 
 Both are calibrated on references that were held out while the costs were learnt. Costs come as
 ``(specimens, classes, experts)`` arrays: an expert is one way of comparing a specimen with a class.
+It gives NaN where the specimen, or the class, lacks its evidence.
 """
 
 from __future__ import annotations
@@ -25,7 +26,9 @@ _USUAL_COUNT = 10
 # class with few references, which is taken to have this many more of the ordinary kind.
 _ALLOWANCE_SHARE = 0.55
 _ORDINARY_MEMBERS = 2
-# With one reference a class, the limit is set where it lets in this share of other classes.
+# With one reference a class nothing can be tested. The usual weights are then lowered, and the
+# limit of novelty is set where it would let in this share of the specimens of untaught classes.
+_UNTESTED_TRUST = 0.75
 _STRANGERS_NAMED = 0.7
 _GREATEST_BOOST = 6
 
@@ -49,7 +52,9 @@ class Fusion(NamedTuple):
 
     #: Of shape ``(experts,)``: probabilities fall off as ``exp(-costs @ weights)``.
     weights: Floats
-    #: A specimen's novelty is ``costs[best] @ novelty_weights - baselines[best]``.
+    #: Novelty is ``(costs[best] - typical_costs) @ novelty_weights - baselines[best]``,
+    #: without the experts that cannot judge that class.
+    typical_costs: Floats
     novelty_weights: Floats
     baselines: Floats
 
@@ -61,40 +66,34 @@ class Fusion(NamedTuple):
 
         `known_share` of the specimens of known classes should get a novelty of at most 1.
         """
-        usual = usual_weights(experts)
-        costs, possible = _filled(costs, usual)
-        known = possible[np.arange(len(classes)), classes]
-        prior = usual * _boosts(costs, possible, experts)
-        weights = _best_weights(costs[known], possible[known], classes[known], prior)
+        filled, possible = _filled(costs)
+        rows, class_count = np.arange(len(classes)), costs.shape[1]
+        known = possible[rows, classes]
+        prior = usual_weights(experts) * _boosts(filled, possible, experts)
+        weights = _best_weights(filled[known], possible[known], classes[known], prior)
+        best = np.where(possible, filled @ weights, np.inf).argmin(axis=1)
 
-        own = costs[known, classes[known]]
-        squares = ((own - own.mean(axis=0)) ** 2).sum(axis=0) if len(own) else 0
-        spreads = np.sqrt((squares + _USUAL_COUNT * _USUAL_SPREAD**2) / (len(own) + _USUAL_COUNT))
-        shares = np.array([expert.novelty_weight for expert in experts])
-        novelty_weights = shares / shares.sum() / spreads
-        best = np.where(possible, costs @ weights, np.inf).argmin(axis=1)
-        scores = costs[np.arange(len(best)), best] @ novelty_weights
-        allowances = np.zeros(costs.shape[1])
-        if known.any():
-            allowances, unseen = _allowances(own @ novelty_weights, classes[known], costs.shape[1])
-            scores = scores[known] - np.where(best == classes, 0, allowances[best])[known]
-            scores -= np.where((best == classes)[known], unseen, 0)
-            typical, margin = novelty_scale(scores, known_share, usual_spread=1.0)
-        else:
-            # With one reference a class, all that is known is how far other classes lie.
-            scores = scores[possible.any(axis=1)]
-            margin = NormalDist().inv_cdf(known_share)
-            typical = float(np.quantile(scores, _STRANGERS_NAMED)) - margin if len(scores) else 0.0
-            margin = margin if len(scores) else np.inf
-        return cls(weights, novelty_weights / margin, (typical + allowances) / margin)
+        if not known.any():
+            strangers = costs[rows, best][possible.any(axis=1)]
+            typical, scales = _standardisation(strangers, experts, use_spreads=False)
+            usual, margin = _scale_from_strangers(_excess(strangers, typical) @ scales, known_share)
+            baselines = np.full(class_count, usual / margin)
+            return cls(weights * _UNTESTED_TRUST, typical, scales / margin, baselines)
 
-    def assess(self, costs: Floats, experts: list[Expert]) -> tuple[Floats, Floats]:
+        rows, best, classes = rows[known], best[known], classes[known]
+        typical, scales = _standardisation(costs[rows, classes], experts, use_spreads=True)
+        own, named = (_excess(costs[rows, chosen], typical) @ scales for chosen in (classes, best))
+        allowances, without_self = _allowances(own, classes, class_count)
+        scores = named - np.where(best == classes, without_self, allowances[best])
+        usual, margin = novelty_scale(scores, known_share, usual_spread=1.0)
+        return cls(weights, typical, scales / margin, (usual + allowances) / margin)
+
+    def assess(self, costs: Floats) -> tuple[Floats, Floats]:
         """The ``(n, classes)`` probabilities, and the ``(n,)`` novelty."""
-        costs, possible = _filled(costs, usual_weights(experts))
-        probabilities = softmax(np.where(possible, -costs @ self.weights, -np.inf), axis=1)
+        probabilities = softmax(-total_costs(costs, self.weights), axis=1)
         best = probabilities.argmax(axis=1)
-        novelty = costs[np.arange(len(best)), best] @ self.novelty_weights - self.baselines[best]
-        return probabilities, novelty
+        excess = _excess(costs[np.arange(len(best)), best], self.typical_costs)
+        return probabilities, excess @ self.novelty_weights - self.baselines[best]
 
 
 def usual_weights(experts: list[Expert]) -> Floats:
@@ -103,11 +102,10 @@ def usual_weights(experts: list[Expert]) -> Floats:
     return np.asarray(np.array([expert.usual_weight for expert in experts]) / kinds**0.5)
 
 
-def rough_costs(costs: Floats, experts: list[Expert]) -> Floats:
-    """One ``(n, classes)`` cost by the usual weights, from whatever each specimen has."""
-    weights = usual_weights(experts)
-    costs, possible = _filled(costs, weights)
-    return np.where(possible, costs @ weights, np.inf)
+def total_costs(costs: Floats, weights: Floats) -> Floats:
+    """The weighted ``(n, classes)`` sum; infinite for a class that no expert can judge."""
+    filled, possible = _filled(costs)
+    return np.where(possible, filled @ weights, np.inf)
 
 
 def novelty_scale(scores: Floats, known_share: float, usual_spread: float) -> tuple[float, float]:
@@ -121,21 +119,39 @@ def novelty_scale(scores: Floats, known_share: float, usual_spread: float) -> tu
     return typical, (len(scores) * seen + _USUAL_COUNT * usual) / (len(scores) + _USUAL_COUNT)
 
 
-def _filled(costs: Floats, weights: Floats) -> tuple[Floats, Booleans]:
+def _scale_from_strangers(scores: Floats, known_share: float) -> tuple[float, float]:
+    """As `novelty_scale`, from the scores of references whose own class was missing."""
+    if not len(scores):
+        return 0.0, np.inf
+    margin = NormalDist().inv_cdf(known_share)
+    return float(np.quantile(scores, _STRANGERS_NAMED)) - margin, margin
+
+
+def _filled(costs: Floats) -> tuple[Floats, Booleans]:
     """Fill the gaps in `costs`, and say which classes any expert could judge.
 
-    A class whose references lack some evidence is given the mean cost of its likely rivals, so
-    that this evidence speaks neither for it nor against it.
+    A class whose references lack some evidence gets the lowest cost of those that have it: the
+    evidence may speak against them, but not against this class.
     """
     missing = np.isnan(costs)
-    possible = ~missing.all(axis=2)
-    costs = np.where(missing, 0, costs)
-    gaps = missing & possible[:, :, None]
-    if gaps.any():
-        logits = -np.einsum("nce,ne->nc", costs, weights * ~gaps.any(axis=1))
-        rivals = softmax(np.where(missing, -1e9, logits[:, :, None]), axis=1)
-        costs = np.where(gaps, (rivals * costs).sum(axis=1, keepdims=True), costs)
-    return costs, possible
+    lowest = np.nan_to_num(np.fmin.reduce(costs, axis=1, keepdims=True))
+    return np.where(missing, lowest, costs), ~missing.all(axis=2)
+
+
+def _excess(costs: Floats, typical: Floats) -> Floats:
+    return np.asarray(np.nan_to_num(costs - typical))
+
+
+def _standardisation(
+    costs: Floats, experts: list[Expert], *, use_spreads: bool
+) -> tuple[Floats, Floats]:
+    """Each expert's mean of the ``(n, experts)`` costs, and its weight over their spread."""
+    counts = np.count_nonzero(~np.isnan(costs), axis=0)
+    typical = np.nansum(costs, axis=0) / np.maximum(counts, 1)
+    squares = (_excess(costs, typical) ** 2).sum(axis=0) + _USUAL_COUNT * _USUAL_SPREAD**2
+    spreads = np.sqrt(squares / (counts + _USUAL_COUNT)) if use_spreads else _USUAL_SPREAD
+    shares = np.array([expert.novelty_weight for expert in experts]) * (counts > 0)
+    return typical, shares / (shares.sum() or 1) / spreads
 
 
 def _boosts(costs: Floats, possible: Booleans, experts: list[Expert]) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from frustule.classify.evidence import (
     features_of,
 )
 from frustule.classify.folds import deal_folds, groups_of
-from frustule.classify.fusion import Expert, Fusion, rough_costs
+from frustule.classify.fusion import Expert, Fusion, total_costs, usual_weights
 from frustule.classify.metric import Metric
 from frustule.classify.shortlist import Profiles, Shortlist
 from frustule.errors import FrustuleError, OutlineError
@@ -34,6 +35,7 @@ _MATCHED_CLASSES = 6
 # Elastic distances well below this all mean the same: as alike as two tracings of one valve.
 _ELASTIC_FLOOR = 0.05
 
+_FEW_HELD_OUT = 10
 _QUERIES_AT_A_TIME = 256
 
 
@@ -126,8 +128,8 @@ class Identifier(ReferenceModel):
 
     def _stored_parameters(self) -> dict[str, Any]:
         network = self._network()
-        if network and os.path.isdir(network):  # noqa: PTH112
-            network = os.path.abspath(network)  # noqa: PTH100
+        if network and Path(network).is_dir():
+            network = str(Path(network).resolve())
         return {**super()._stored_parameters(), "evidence": [*self.evidence], "deep": network}
 
     def _learn(self) -> dict[str, Array]:
@@ -144,6 +146,7 @@ class Identifier(ReferenceModel):
         state: dict[str, Array] = {}
         for kinds in self._combinations():
             rows = np.all([self._taught.has(kind)[held_out] for kind in kinds], axis=0)
+            rows |= rows.sum() < _FEW_HELD_OUT  # Then those with only some of it must help.
             columns, experts = self._experts(kinds)
             classes = self._numbers[held_out[rows]]
             fusion = Fusion.learn(costs[rows][..., columns], classes, experts, self.known_share)
@@ -174,9 +177,8 @@ class Identifier(ReferenceModel):
         probabilities, novelty = np.empty(costs.shape[:2]), np.empty(len(costs))
         for kinds in set(evidence):
             rows = np.array([each == kinds for each in evidence])
-            columns, experts = self._experts(kinds)
-            answers = self._fusions[kinds].assess(costs[rows][..., columns], experts)
-            probabilities[rows], novelty[rows] = answers
+            own_costs = costs[rows][..., self._experts(kinds)[0]]
+            probabilities[rows], novelty[rows] = self._fusions[kinds].assess(own_costs)
         return probabilities, novelty
 
     def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:
@@ -217,10 +219,10 @@ class Identifier(ReferenceModel):
                 block[rows] = found[..., : len(view.experts)] - unfair
             blocks.append(block)
         costs = np.concatenate(blocks, axis=2)
-        if "shape" not in self.evidence_ or not metrics:
+        if "shape" not in self.evidence_:
             return costs
 
-        rough = rough_costs(costs, self._experts(self.evidence_)[1][:-1])
+        rough = total_costs(costs, usual_weights(self._experts(self.evidence_)[1][:-1]))
         count = min(_MATCHED_CLASSES, np.count_nonzero(metrics["form"].counts))
         likeliest = np.argsort(rough, axis=1, kind="stable")[:, :count]
         _, distances = shortlist.match(queries.features["shape"], profiles, likeliest)
