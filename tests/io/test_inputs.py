@@ -37,7 +37,13 @@ def test_files_of_one_name_stay_apart_and_one_file_counts_once(tmp_path):
 
 
 def test_a_run_folder_that_is_named_gives_its_outlines(tmp_path):
-    for name in ("run.sqlite", "specimens.csv", "outlines.geojson", "overlays/f.jpg"):
+    for name in (
+        "run.sqlite",
+        "specimens.csv",
+        "indices.csv",
+        "outlines.geojson",
+        "overlays/f.jpg",
+    ):
         save(tmp_path / name, "")
     assert listed(tmp_path) == [("outlines.geojson", None)]
 

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 _RUN_STORE = "run.sqlite"
 _RUN_OUTLINES = "outlines.geojson"
-_RUN_EXPORTS = {_RUN_OUTLINES, "specimens.csv", "counts.csv", "overlays"}
+_RUN_EXPORTS = {_RUN_OUTLINES, "specimens.csv", "counts.csv", "indices.csv", "overlays"}
 _SYSTEM_NAMES = {"__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir", "$RECYCLE.BIN"}
 
 

@@ -164,7 +164,7 @@ def _read_long(coordinates: pd.DataFrame, others: pd.DataFrame, contents: Conten
     table.attrs = others.attrs
     records = columns.specimen_fields(table, id_column, contents.path)
     if id_column and id_column != label_column:
-        for index in np.flatnonzero(shared[id_column] == ""):
+        for index in np.flatnonzero(shared[id_column] == "").tolist():
             records[index]["id"] = f"row {first_rows[index]}"
             faults[index] = f"it has no {id_column!r}"
     if id_column or faults:

@@ -30,6 +30,7 @@ HeaderTest = Callable[[list[str]], bool]
 ColumnPicker = Callable[[list[str], list[list[str]]], list[int]]
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
+_PLAIN = re.compile(r"[!-&(-~]*")  # ASCII without spaces or apostrophes needs no tidying.
 _SEPARATORS = ",;\t|"
 _HEAD_ROWS = 60
 _COMMA_ADVICE = "a comma in a name or a number needs quotes around it, or semicolons between cells"
@@ -258,9 +259,11 @@ def _tidy_column(cells: pd.Series, as_text: Callable[[object], str]) -> pd.Serie
     values = cells.to_numpy(object)
     starts = run_starts(values)  # In a long table, most cells repeat the one above.
     found, distinct = pd.factorize(values[starts])
-    codes, categories = pd.factorize(np.array([*map(as_text, distinct), ""], dtype=object))
+    texts = distinct if _PLAIN.fullmatch("".join(distinct)) else map(as_text, distinct)
+    codes, categories = pd.factorize(np.array([*texts, ""], dtype=object))
+    dtype = pd.CategoricalDtype(pd.Index(categories, dtype=object))
     codes = np.repeat(codes.astype(np.int32)[found], np.diff(starts, append=len(values)))
-    return pd.Series(pd.Categorical.from_codes(codes, categories, validate=False), cells.index)
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False), cells.index)
 
 
 def write_table(table: Frames, path: PathLike) -> None:
