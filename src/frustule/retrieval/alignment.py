@@ -41,7 +41,7 @@ def align_pairs(
     Profiles are ``(n, 2, CHANNELS, POINTS)``. The result is ``(len(rows), 2)``: outline and body.
     """
     first, second = (
-        np.require(profiles, np.float32, "CW").reshape(-1, 2 * _VIEW)
+        np.require(profiles, np.float32, ["C", "W"]).reshape(-1, 2 * _VIEW)
         for profiles in (first, second)
     )
     # Looking the indices up checks them, which the kernel does not, and resolves negative ones.
@@ -97,6 +97,7 @@ def _align(one: Floats32, other: Floats32, mirror: bool, tables: Floats32) -> fl
     down = one if one[split] < other[split] else other
     across = other if one[split] < other[split] else one
 
+    # A bare literal as an argument would have its kernel compiled a second time.
     zeros, shared, totals = tables[2], tables[3], tables[4]
     _add_costs(down[:_HALF], across[:_HALF], np.int64(1), zeros, shared)
     least, best_side, best_end = _UNREACHABLE, 0, 0
@@ -108,11 +109,13 @@ def _align(one: Floats32, other: Floats32, mirror: bool, tables: Floats32) -> fl
             if total < least:
                 least, best_side, best_end = total, side, end
     _sweep(tables[best_side], best_end, totals)
-    return totals[_TABLE - POINTS + best_end] / POINTS
+    return float(totals[_TABLE - POINTS + best_end]) / POINTS
 
 
 @kernel(fastmath=True)
-def _add_costs(one: Floats32, other: Floats32, sign: int, base: Floats32, costs: Floats32) -> None:
+def _add_costs(
+    one: Floats32, other: Floats32, sign: int | np.int64, base: Floats32, costs: Floats32
+) -> None:
     """Add city-block distances over half the channels to `base`; `sign` -1 mirrors `one`."""
     factor = np.float32(sign)
     for row in range(POINTS):
@@ -128,7 +131,7 @@ def _add_costs(one: Floats32, other: Floats32, sign: int, base: Floats32, costs:
 
 
 @kernel(fastmath=True)
-def _sweep(costs: Floats32, start: int, totals: Floats32) -> None:
+def _sweep(costs: Floats32, start: int | np.int64, totals: Floats32) -> None:
     """Total the cheapest paths that follow on from column `start`, or from any if it is -1."""
     for j in range(_WIDTH):
         totals[j] = _UNREACHABLE

@@ -80,4 +80,5 @@ class NeighbourGraph:
         scales = self.distances.mean(axis=1)[neighbours] + _LEAST_SCALE
         closeness = np.exp(-np.minimum(2 * distances**2 / (own_scales * scales), 500))
         mutual = distances <= self.distances[neighbours, -1] + 1e-5
-        return np.where(mutual, 1, _ONE_SIDED_WEIGHT) * closeness
+        weights: Floats = np.where(mutual, 1, _ONE_SIDED_WEIGHT) * closeness
+        return weights
