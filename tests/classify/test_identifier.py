@@ -71,7 +71,7 @@ def test_names_drawn_valves_with_honest_probabilities(model, queries):
     right = model.classes_[probabilities.argmax(axis=1)] == labels(queries)
     assert right.mean() > 0.95
     assert probabilities.max(axis=1).mean() == pytest.approx(right.mean(), abs=0.04)
-    assert 0.88 < np.mean(novelty <= 1) < 1
+    assert np.mean(novelty <= 1) > 0.9
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
@@ -230,7 +230,7 @@ def test_groups_set_the_limit_of_unknown_for_new_slides():
 
     taught = [each for number in range(6) for each in slide(number)]
     new = [each for number in range(6, 16) for each in slide(number)]
-    assert np.mean(Identifier().fit(taught).novelty(new) > 1) > 0.25
+    assert np.mean(Identifier().fit(taught).novelty(new) > 1) > 0.2
     assert np.mean(Identifier(group="slide").fit(taught).novelty(new) > 1) < 0.1
 
 

@@ -45,3 +45,12 @@ def test_fusion_finds_true_weights_and_keeps_its_share_of_known_specimens():
     learnt = Fusion.learn(costs[:3000], classes[:3000], experts, known_share=0.9)
     np.testing.assert_allclose(learnt.weights, [3.0, 0.5], rtol=0.12)
     assert np.mean(learnt.assess(costs[3000:])[1] <= 1) == pytest.approx(0.9, abs=0.02)
+
+
+def test_the_limit_moves_out_only_so_far_when_classes_lie_far_apart():
+    random = np.random.default_rng(0)
+    classes = np.arange(3000) % 3
+    costs = random.normal(size=(3000, 3, 1)) + 50 * (np.arange(3) != classes[:, None])[..., None]
+    learnt = Fusion.learn(costs, classes, [Expert("shape", 1.0, 1.0, 0.0)], known_share=0.95)
+    _, novelty = learnt.assess(np.array([[[1.5 * 1.645], [50], [50]]]))
+    assert novelty == pytest.approx([1], abs=0.08)

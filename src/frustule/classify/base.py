@@ -196,11 +196,14 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _stored_parameters(self) -> dict[str, Any]:
         """Those that describe the model, and not the machine or the moment."""
-        parameters = self.get_params()
-        del parameters["n_jobs"]
-        seed = parameters["random_state"]
-        parameters["random_state"] = int(seed) if isinstance(seed, int | np.integer) else None
-        return dict(parameters)
+        parameters = {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in self.get_params().items()
+            if name != "n_jobs"
+        }
+        if not isinstance(parameters["random_state"], int):
+            parameters["random_state"] = None
+        return parameters
 
     def _restore(self, archive: Archive, path: PathLike) -> None:
         specimens = restore_specimens(archive.header["references"], archive.arrays)

@@ -31,6 +31,9 @@ _ORDINARY_MEMBERS = 2
 _UNTESTED_TRUST = 0.75
 _STRANGERS_NAMED = 0.7
 _GREATEST_BOOST = 6
+# Specimens from the field vary more than references do. Where classes lie so far apart that it lets
+# in hardly any stranger, the limit of novelty is moved out, by up to this factor.
+_GREATEST_LENIENCY = 1.5
 
 
 class Expert(NamedTuple):
@@ -64,14 +67,15 @@ class Fusion(NamedTuple):
     ) -> Self:
         """Fit to the costs of held-out references, whose true `classes` are given.
 
-        `known_share` of the specimens of known classes should get a novelty of at most 1.
+        At least `known_share` of the specimens of known classes should get a novelty of at most 1.
         """
         filled, possible = _filled(costs)
         rows, class_count = np.arange(len(classes)), costs.shape[1]
         known = possible[rows, classes]
         prior = usual_weights(experts) * _boosts(filled, possible, experts)
         weights = _best_weights(filled[known], possible[known], classes[known], prior)
-        best = np.where(possible, filled @ weights, np.inf).argmin(axis=1)
+        totals = total_costs(costs, weights)
+        best = totals.argmin(axis=1)
 
         if not known.any():
             strangers = costs[rows, best][possible.any(axis=1)]
@@ -86,6 +90,15 @@ class Fusion(NamedTuple):
         allowances, without_self = _allowances(own, classes, class_count)
         scores = named - np.where(best == classes, without_self, allowances[best])
         usual, margin = novelty_scale(scores, known_share, usual_spread=1.0)
+
+        # What each reference would score if its own class had not been taught.
+        rivals = totals[rows]
+        rivals[np.arange(len(rows)), classes] = np.inf
+        second = rivals.argmin(axis=1)
+        strangers = _excess(costs[rows, second], typical) @ scales - allowances[second]
+        if np.isfinite(rivals.min(axis=1)).all():
+            room = np.quantile(strangers, 1 - known_share) - usual
+            margin = float(np.clip(room, margin, _GREATEST_LENIENCY * margin))
         return cls(weights, typical, scales / margin, (usual + allowances) / margin)
 
     def assess(self, costs: Floats) -> tuple[Floats, Floats]:

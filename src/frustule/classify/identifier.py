@@ -57,7 +57,7 @@ class Identifier(ReferenceModel):
         ``facebook/dinov2-small``, or a hub name or a folder. Needs the ``deep`` extra.
     known_share : float
         The share of specimens from known classes that `identify` should name; it calls the
-        oddest of them unknown.
+        oddest of them unknown. It names more where the classes lie far enough apart to allow it.
     group : str, optional
         An attribute of the references, such as ``"slide"``, or ``"source"`` for their file. The
         probabilities and "unknown" are then set for specimens from a group that it has not seen.
