@@ -77,6 +77,13 @@ def test_odd_specimens_get_finite_features(outline, image):
     assert np.isfinite(face_features([Specimen(outline, image=image)])).all()
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_outline_that_doubles_back_along_the_frame_gets_finite_features():
+    outline = [(90, 0), (60, 0), (60, 9), (0, 9), (0, -9), (60, -9), (60, 0)]
+    spiked = Specimen(outline, image=np.eye(40))
+    assert np.isfinite(face_features([spiked])).all()
+
+
 @pytest.mark.parametrize(("image", "cause"), [(None, "no picture"), (np.zeros(5), "must be an")])
 def test_a_specimen_without_a_usable_picture_is_named(image, cause):
     with pytest.raises(OutlineError, match=f"valve 7: .*{cause}"):

@@ -20,7 +20,7 @@ from frustule.imaging.posed import pose_valve
 from frustule.specimen import Specimen
 
 #: Raised whenever `face_features` gives other numbers, so that stored models are rebuilt.
-VERSION = 2
+VERSION = 3
 
 _CELL_MAPS, _FINE_MAPS = 84, 38
 

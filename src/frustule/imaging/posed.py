@@ -70,7 +70,8 @@ def pose_valve(specimen: Specimen) -> PosedValve:
 
     along, across = grid(1)
     low, high = sections.margins_at(along)
-    places = np.broadcast_arrays(2 * along / length, (2 * across - low - high) / (high - low))
+    widths = np.maximum(high - low, cell_size)  # Where the frame cuts a valve, they can be zero.
+    places = np.broadcast_arrays(2 * along / length, (2 * across - low - high) / widths)
     return PosedValve(
         standardised(grey, inside),
         resized(inside.astype(np.float32), (rows, columns)),

@@ -52,8 +52,8 @@ def image_scale_space(image: Bytes) -> ImageScaleSpace:
     >>> peaks.labels.tolist(), peaks.height.tolist(), peaks.area.tolist()
     ([[0, 1, 3, 1, 2, 1]], [0, 2, 2, 3], [6, 5, 1, 1])
     """
-    if image.ndim != 2 or image.dtype != np.uint8 or image.size == 0:
-        raise ValueError("image must be a non-empty 2-D array of type uint8")
+    if image.ndim != 2 or image.dtype != np.uint8 or not 0 < image.size < 2**30:
+        raise ValueError("image must be a 2-D array of type uint8, with 1 to 2**30 pixels")
     levels = image.flatten()
     order = np.argsort(levels, kind="stable")
     labels = np.empty(image.size, np.int64)
@@ -111,12 +111,12 @@ def _find_features(
     levels: Bytes, width: int, order: Integers, labels: Integers, table: Integers
 ) -> int:
     size = len(levels)
-    below = np.empty(size, np.int64)
-    roots = np.full(size, -1, np.int64)
-    areas = np.full(size, 1, np.int64)
+    below = np.empty(size, np.int32)
+    roots = np.full(size, -1, np.int32)
+    areas = np.full(size, 1, np.int32)
     # Two or more at a node: it widens abruptly. One comes from each child, two from each pixel
     # that touches no higher one.
-    breaks = np.full(size, 2, np.int64)
+    breaks = np.full(size, 2, np.int32)
 
     # The max-tree by union-find, from the highest pixel down (Berger et al. 2007).
     for rank in range(size - 1, -1, -1):
