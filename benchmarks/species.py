@@ -1,13 +1,14 @@
 """Naming 165 species from about five pictures each, with controls.
 
 Every picture is read and outlined by `frustule.read`; one that cannot be counts as wrong. The face
-features were chosen on the even-numbered species, in alphabetical order, so the odd ones are also
-reported apart. A picture is always named among all species.
+features and the embedding were chosen on the even species (in alphabetical order, from 0), so the
+odd ones are also reported apart.
 """
 
 import argparse
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -18,7 +19,7 @@ import frustule
 from benchmarks.datasets import DATA
 from benchmarks.timing import report
 from frustule import Identifier, Specimen
-from frustule.analysis.evaluation import holdout_splits
+from frustule.analysis.evaluation import Split, holdout_splits
 from frustule.classify.described import Described
 from frustule.imaging.crops import as_grey
 from frustule.io.pictures import read_picture
@@ -40,9 +41,35 @@ class Views:
         return self.pictures[rows], self.described.take(rows)
 
 
+@dataclass
+class Holdout:
+    labels: np.ndarray
+    splits: list[Split]
+
+    @property
+    def is_odd(self) -> np.ndarray:
+        return np.unique(self.labels, return_inverse=True)[1] % 2 == 1
+
+    def score(self, model: Identifier, taught: Views, *others: Views) -> np.ndarray:
+        """Whether each test was right, as (views, splits, pictures); NaN where there was none."""
+        right = np.full((1 + len(others), len(self.splits), len(self.labels)), np.nan)
+        for repeat, (train, test) in enumerate(self.splits):
+            pictures, described = taught.among(train)
+            model.fit(described, self.labels[pictures])
+            right[:, repeat, test] = 0
+            for row, views in zip(right, (taught, *others), strict=True):
+                pictures, described = views.among(test)
+                row[repeat, pictures] = model.predict(described) == self.labels[pictures]
+        return right
+
+    def show(self, what: str, right: np.ndarray, target: str = "") -> None:
+        shares, odd = np.nanmean(right, axis=1), np.nanmean(right[:, self.is_odd])
+        report(what, f"{shares.mean():.1%} ± {shares.std():.1%}, odd species {odd:.1%}", target)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--deep", action="store_true", help="add DINOv2 embeddings")
+    parser.add_argument("--deep", action="store_true", help="the figures with DINOv2 instead")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--cache", help="a folder that keeps outlines; empty it when they change")
     options = parser.parse_args()
@@ -50,60 +77,43 @@ def main() -> None:
 
     paths = sorted((DATA / "species").glob("*/*"))
     labels = np.array([path.parent.name for path in paths])
-    held_back = np.unique(labels, return_inverse=True)[1] % 2 == 1
-    splits = holdout_splits(labels, repeats=options.repeats)
-    upright, turned = remembered(read_all)(paths), remembered(read_turned)(paths)
-    for what, outlined in (("Pictures", upright), ("Turned pictures", turned)):
-        fallbacks = sum(one is not None and "fallback" in one.flags for one in outlined)
-        report(
-            f"{what}: all, skipped, fallback", f"{len(paths)}, {outlined.count(None)}, {fallbacks}"
-        )
+    holdout = Holdout(labels, holdout_splits(labels, repeats=options.repeats))
+    upright = remembered(read_all)(paths)
+    fallbacks = sum(one is not None and "fallback" in one.flags for one in upright)
+    report("Pictures, skipped, fallbacks", f"{len(paths)}, {upright.count(None)}, {fallbacks}")
+    figures = with_deep if options.deep else without_deep
+    figures(holdout, upright, lambda: remembered(read_turned)(paths))
 
-    def score(model: Identifier, taught: Views, *tested: Views, splits=splits) -> np.ndarray:
-        """Whether each test was right, as (views, splits, pictures); NaN where there was none."""
-        right = np.full((1 + len(tested), len(splits), len(paths)), np.nan)
-        for repeat, (train, test) in enumerate(splits):
-            pictures, described = taught.among(train)
-            model.fit(described, labels[pictures])
-            right[:, repeat, test] = 0
-            for row, views in zip(right, (taught, *tested), strict=True):
-                pictures, described = views.among(test)
-                row[repeat, pictures] = model.predict(described) == labels[pictures]
-        return right
 
-    def show(what: str, right: np.ndarray, target: str = "") -> None:
-        spread = np.nanmean(right, axis=1).std()
-        figure = (
-            f"{np.nanmean(right):.1%} ± {spread:.1%}; odd {np.nanmean(right[:, held_back]):.1%}"
-        )
-        report(what, figure, target)
-
+def without_deep(holdout: Holdout, upright: Outlined, turned: Callable[[], Outlined]) -> None:
     default, face = Identifier(), Identifier(evidence=["face"])
     views = Views(upright, default)
-    plain, rotated = score(default, views, Views(turned, default))
-    show("Outline and face", plain, "82%")
-    show("  test pictures turned and rescaled", rotated, "at most 3 points lost")
-    show("Outline alone", *score(Identifier(evidence=["shape"]), views))
-    show("Face alone", *score(face, views))
-    blank = changed(upright, blanked)
-    show("Face alone, valve blanked out", *score(face, Views(blank, face)))
-    background = changed(upright, background_only)
-    show("The whole picture as a face, valve blanked out", *score(face, Views(background, face)))
-    if not options.deep:
-        return
+    plain, rotated = holdout.score(default, views, Views(turned(), default))
+    holdout.show("Outline and face", plain, "82%")
+    holdout.show("  test pictures turned and rescaled", rotated, "at most 3 points lost")
+    holdout.show("Outline alone", *holdout.score(Identifier(evidence=["shape"]), views))
+    holdout.show("Face alone", *holdout.score(face, views))
+    for what, change in (("by its outline", blanked), ("the whole picture", background_only)):
+        views = Views(changed(upright, change), face)
+        holdout.show(f"  valve blanked out, {what}", *holdout.score(face, views))
 
+
+def with_deep(holdout: Holdout, upright: Outlined, turned: Callable[[], Outlined]) -> None:
     deep, deep_only = Identifier(deep=True), Identifier(evidence=[], deep=True)
     views = Views(upright, deep)
-    show("Outline, face and deep", *score(deep, views), "91%")
-    show("Deep alone", *score(deep_only, views))
+    holdout.show("Outline, face and deep", *holdout.score(deep, views), "91%")
+
     # Embeddings are slow, so their controls take a part of the set.
-    plain, rotated = score(deep, views, Views(turned, deep, splits[0][1]), splits=splits[:1])
-    show("Outline, face and deep, first split", plain)
-    show("  test pictures turned and rescaled", rotated, "at most 3 points lost")
-    odd_splits = [(train[held_back[train]], test[held_back[test]]) for train, test in splits]
-    show("Deep alone, among the odd species", *score(deep_only, views, splits=odd_splits))
-    views = Views(blank, deep_only, np.flatnonzero(held_back))
-    show("  valve blanked out", *score(deep_only, views, splits=odd_splits))
+    first = Holdout(holdout.labels, holdout.splits[:1])
+    plain, rotated = first.score(deep, views, Views(turned(), deep, first.splits[0][1]))
+    first.show("  the first split", plain)
+    first.show("  its test pictures turned and rescaled", rotated, "at most 3 points lost")
+
+    is_odd = holdout.is_odd
+    odd = Holdout(holdout.labels, [(a[is_odd[a]], b[is_odd[b]]) for a, b in holdout.splits])
+    odd.show("Deep alone, taught only the odd species", *odd.score(deep_only, views))
+    views = Views(changed(upright, blanked), deep_only, np.flatnonzero(is_odd))
+    odd.show("  valve blanked out, by its outline", *odd.score(deep_only, views))
 
 
 def read_all(paths: list[Path]) -> Outlined:
