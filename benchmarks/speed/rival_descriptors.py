@@ -10,6 +10,7 @@ from benchmarks.timing import report, side_by_side
 from frustule.analysis.comparison import Comparison
 from frustule.analysis.comparison_tables import comparison_tables
 from frustule.descriptors.catalog import DESCRIPTOR_NAMES, make_descriptor
+from frustule.descriptors.moments import MomentInvariants
 from frustule.outline.rings import pack
 from frustule.outline.sampling import resample
 from frustule.synthetic.valves import TAXA, draw_outlines
@@ -23,13 +24,16 @@ def main() -> None:
         calls = {name: partial(make_descriptor(name).transform, outlines) for name in names}
         calls["pyefd"] = partial(with_pyefd, outlines)
         calls["OpenCV"] = partial(with_opencv, outlines)
+        calls["bare moments"] = partial(MomentInvariants()._describe, pack(outlines))
         seconds = side_by_side(calls, repeats=2)
         for name in names:
             report(f"{name}, {point_count} points", f"{seconds[name] / len(outlines) * 1e6:.0f} µs")
         for name, peer in (("elliptic-fourier", "pyefd"), ("moments", "OpenCV")):
             report(f"  {name} against {peer}", f"{seconds[peer] / seconds[name]:.1f}x")
+        ratio = seconds["OpenCV"] / seconds["bare moments"]
+        report("  moments against OpenCV, on outlines already checked", f"{ratio:.1f}x")
 
-    for count in (50, 1000):
+    for count in (50, 500):
         specimens = draw_outlines(count, TAXA[:6])
         seconds = side_by_side({"tables": partial(all_tables, specimens)}, repeats=1)["tables"]
         report(f"Every table of compare, 6 groups of {count}", f"{seconds:.1f} s")

@@ -68,7 +68,10 @@ def test_average_gain_rule_passes_over_a_lopsided_test():
     assert C45Classifier(confidence=None).fit(np.c_[lopsided, even], labels).tree_.features[0] == 1
     # A weak third feature lowers the average, and lets the better ratio through.
     weak = np.isin(np.arange(100), np.r_[0:32, 50:68])
-    assert C45Classifier(confidence=None).fit(np.c_[lopsided, even, weak], labels).tree_.features[0] == 0
+    assert (
+        C45Classifier(confidence=None).fit(np.c_[lopsided, even, weak], labels).tree_.features[0]
+        == 0
+    )
 
 
 def test_pruning_and_raising_each_shrink_the_tree():

@@ -80,7 +80,7 @@ class Trend(NamedTuple):
     """How one group's shape changes with its length."""
 
     group: str
-    count: int
+    size: int
     #: The least, median and greatest length, and the (3, points, 2) shapes expected at them.
     lengths: Floats
     shapes: Floats
@@ -264,7 +264,7 @@ class Comparison:
 
     @cached_property
     def _log_lengths(self) -> Floats:
-        return np.log(self.measurements["length"].to_numpy())
+        return np.asarray(np.log(self.measurements["length"]))
 
     def _rows(self, names: Iterable[str], sized: bool = False) -> Integers:
         """The specimens of these groups; if `sized`, those with a length, unless all are equal."""

@@ -52,7 +52,7 @@ def comparison_tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
         ),
         "allometry": pd.DataFrame(
             [
-                (each.group, each.count, *each.lengths[::2], each.test.explained, each.test.p)
+                (each.group, each.size, *each.lengths[::2], each.test.explained, each.test.p)
                 for each in comparison.trends
             ],
             columns=["group", "n", "least_length", "greatest_length", "explained", "p"],

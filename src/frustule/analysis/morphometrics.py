@@ -140,16 +140,18 @@ def manova(
         return None
 
     def traces(shuffled: Floats) -> Floats:
-        explained, removed = tested.T @ shuffled, known.T @ shuffled
+        explained, removed = np.split(shuffled.mT @ white, [tested.shape[1]], axis=-2)
         # Taking the covariates out of shuffled rows unwhitens them: Woodbury's identity mends that.
         overlap = removed @ explained.mT
         left = (1 + 1e-12) * np.eye(known.shape[1]) - removed @ removed.mT
         mending = np.sum(overlap * np.linalg.solve(left, overlap), axis=(-2, -1))
         return np.asarray(np.sum(explained**2, axis=(-2, -1)) + mending)
 
-    observed = float(traces(white))
-    orders = shuffles(size, permutations, white.shape[1], np.random.default_rng(random_state))
-    as_large = sum(int(np.sum(traces(white[order]) >= observed - 1e-9)) for order in orders)
+    # Shuffling the design is the same as shuffling the residuals, and it has fewer columns.
+    design = np.hstack([tested, known])
+    observed = float(traces(design))
+    orders = shuffles(size, permutations, design.shape[1], np.random.default_rng(random_state))
+    as_large = sum(int(np.sum(traces(design[order]) >= observed - 1e-9)) for order in orders)
     return Manova(
         pillai=observed,
         explained=float(np.sum((tested.T @ residuals) ** 2) / np.sum(residuals**2)),

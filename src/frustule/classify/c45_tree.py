@@ -55,7 +55,7 @@ class Tree(NamedTuple):
 
 def vote(trees: Sequence[Tree], rows: Floats) -> Floats:
     """Return the (n, classes) mean of the trees' probabilities, as bagging does."""
-    return np.asarray(sum(tree.probabilities(rows) for tree in trees)) / len(trees)
+    return np.asarray(sum(tree.probabilities(rows) for tree in trees) / len(trees))
 
 
 def finish_tree(

@@ -35,7 +35,8 @@ class WaveletDescriptors(OutlineTransformer):
 
     def _describe(self, rings: Rings) -> Floats:
         points = curves(standard_harmonics(rings, _POINT_COUNT // 8), _POINT_COUNT)
-        coarse, details = points.transpose(0, 2, 1), []
+        coarse = points.transpose(0, 2, 1)
+        details: list[Floats] = []
         while coarse.shape[-1] > _WAVELET_BANDS["coarse"]:
             coarse, detail = pywt.dwt(coarse, "bior4.4", mode="periodization")
             details.insert(0, detail)

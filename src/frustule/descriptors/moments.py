@@ -45,7 +45,7 @@ def normalised_moments(rings: Rings) -> Floats:
     The rows are the means of xx, xy, yy, xxx, xxy, xyy and yyy.
     """
     moments = np.zeros((len(rings), 7))
-    _moments(np.require(rings.points, np.float64, "CW"), rings.offsets, moments)
+    _moments(np.require(rings.points, np.float64, ["C", "W"]), rings.offsets, moments)
     return moments.T
 
 

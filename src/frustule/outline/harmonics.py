@@ -23,7 +23,7 @@ def harmonics(rings: Rings, order: int) -> Array:
     """Return the exact (len(rings), 2 order + 1) complex coefficients of each polygon."""
     coefficients = np.zeros((len(rings), 2 * order + 1), np.complex128)
     work = np.empty((6, np.diff(rings.offsets).max(initial=0)))
-    _harmonics(np.require(rings.points, np.float64, "CW"), rings.offsets, work, coefficients)
+    _harmonics(np.require(rings.points, np.float64, ["C", "W"]), rings.offsets, work, coefficients)
     return coefficients
 
 
@@ -54,33 +54,33 @@ def standard_harmonics(rings: Rings, order: int, mirror: bool = True) -> Array:
     best = np.argmax(own_fit + (abs(mirror_fit) if mirror else mirror_fit), axis=1)[:, None]
     waves = frequencies(order)
     posed = coefficients[:, waves] * np.exp(1j * np.take_along_axis(starts, best, 1) * (waves - 1))
-    return np.where(mirror & (np.take_along_axis(mirror_fit, best, 1) < 0), posed.conj(), posed)
+    mirrored = mirror & (np.take_along_axis(mirror_fit, best, 1) < 0)
+    return np.asarray(np.where(mirrored, posed.conj(), posed))
 
 
 def curves(coefficients: Array, count: int) -> Floats:
     """Sum series of shape (n, 2 order + 1) at `count` equal steps, as (n, count, 2) points."""
     spectrum = np.zeros((len(coefficients), count), np.complex128)
     # With few points, several harmonics take the same values on them.
-    np.add.at(
-        spectrum, (slice(None), frequencies(coefficients.shape[1] // 2) % count), coefficients
-    )
+    for column, wave in enumerate(frequencies(coefficients.shape[1] // 2)):
+        spectrum[:, wave % count] += coefficients[:, column]
     points = np.fft.ifft(spectrum, norm="forward")
     return np.stack([points.real, points.imag], axis=-1)
 
 
 def frequencies(order: int) -> Integers:
     """The harmonic that each column of coefficients holds."""
-    return np.r_[0 : order + 1, -order:0].astype(np.int64)
+    return np.roll(np.arange(-order, order + 1), -order)
 
 
 def _lopsided_shape() -> Array:
     """Departures from an ellipse: larger on the left, arched upwards, a little sigmoid."""
     waves = frequencies(_POSE_ORDER)
     # A trace of every harmonic settles shapes that have none of the three main departures.
-    template = 0.01 * np.exp(1j * (waves + 0.5) ** 2)
+    template: Array = 0.01 * np.exp(1j * (waves + 0.5) ** 2)
     template[[2, -2]] += [-1 + 1j, 1 + 1j]
     template[[3, -3]] += 1j
-    return np.asarray(template)
+    return template
 
 
 @kernel(fastmath=True)

@@ -126,7 +126,7 @@ def _flipped(outlines: Floats, flips: Integers | int) -> Floats:
 
 
 def _symmetric_part(outlines: Floats) -> Floats:
-    return np.asarray(sum(_flipped(outlines, flip) for flip in _ALL_FLIPS)) / 4
+    return np.asarray(sum(_flipped(outlines, flip) for flip in _ALL_FLIPS) / 4)
 
 
 def _asymmetry_waves(outlines: Floats) -> Floats:

@@ -202,7 +202,12 @@ def _chart(height: float) -> tuple[Figure, Axes]:
 
 
 def _scatter(axes: Axes, comparison: Comparison, x: Floats, y: Floats) -> None:
-    common = {"ls": "", "mec": "white", "mew": 0.4, "rasterized": len(x) > _MOST_VECTOR_POINTS}
+    common: dict[str, Any] = {
+        "ls": "",
+        "mec": "white",
+        "mew": 0.4,
+        "rasterized": len(x) > _MOST_VECTOR_POINTS,
+    }
     size = float(np.clip(120 / np.sqrt(len(x)), 2.5, 7))
     handles: list[Line2D] = []
     for name, style in _styles(comparison):
