@@ -83,7 +83,7 @@ def hat_heights(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
         classes = np.searchsorted(HAT_AREAS, space.area)
         layers = pile_up(space, image, classes, len(HAT_AREAS) + 1)
         maps.append(resized(layers[..., :-1], valve.cover.shape).transpose(2, 0, 1))
-    return np.array(maps) / 64
+    return np.asarray(np.array(maps) / 64, np.float32)
 
 
 def derivatives(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
@@ -105,7 +105,7 @@ def derivatives(valve: PosedValve, pictures: dict[int, Floats32]) -> Floats32:
 
 def places(along: Floats32, across: Floats32) -> Floats32:
     """Share each point among five zones from centre to pole, and five from axis to margin."""
-    return np.concatenate([zones(np.abs(along) ** 0.7, 5), zones(np.abs(across), 5)])
+    return np.concatenate([zones(np.abs(along) ** np.float32(0.7), 5), zones(np.abs(across), 5)])
 
 
 def sides(valve: PosedValve) -> Floats32:
@@ -124,7 +124,8 @@ def sides(valve: PosedValve) -> Floats32:
 def zones(positions: Floats32, count: int) -> Floats32:
     """Share positions from 0 to 1 between `count` evenly spaced, overlapping zones."""
     centres = np.arange(count, dtype=np.float32)
-    return np.maximum(0, 1 - np.abs(np.subtract.outer(centres, positions * (count - 1))))
+    distances = np.abs(np.subtract.outer(centres, positions * (count - 1)))
+    return np.asarray(np.maximum(0, 1 - distances))
 
 
 def _gabor_amplitudes(picture: Floats32) -> list[Floats32]:

@@ -104,7 +104,9 @@ def _spectrum(profiles: Floats32, samples_per_10um: float) -> Floats:
     # Read from the running sum, so that no narrow peak falls between two densities.
     edges = np.append(_DENSITIES, 2**7) / 2 ** (0.5 / _STEPS_PER_OCTAVE) * size / samples_per_10um
     sums = np.interp(edges, np.arange(len(power)) + 0.5, np.cumsum(power, dtype=np.float64))
-    return np.where(edges[1:] < len(power), np.diff(sums) / np.diff(edges), power[-8:].mean())
+    means: Floats = np.diff(sums) / np.diff(edges)
+    means[edges[1:] >= len(power)] = power[-8:].mean()  # Finer than the samples: the noise goes on.
+    return means
 
 
 def _peak_density(power: Floats, track_length: float) -> float | None:
