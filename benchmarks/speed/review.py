@@ -52,13 +52,13 @@ def enlarge(folder: Path, size: int) -> None:
         for number in range(originals, size):
             if (number - originals) % 10 == 0:
                 field = add_field(run, f"slide/{number}", width=2000, height=2000)
-            x, y, probability = rng.uniform(0, (1800, 1800, 1)).tolist()
+            x, y, width, height = rng.uniform((0, 0, 50, 50), (1700, 1700, 300, 300)).tolist()
             original = 1 + number % originals
             key = run.value(
                 f"""INSERT INTO objects (id, field, x_min, y_min, x_max, y_max, probability,
                 {copied}) SELECT ?, ?, ?, ?, ?, ?, ?, {copied} FROM objects
                 WHERE key = ? RETURNING key""",
-                [f"copy {number}", field, x, y, x + 200, y + 200, probability, original],
+                [f"copy {number}", field, x, y, x + width, y + height, rng.random(), original],
             )
             run.query(
                 """INSERT INTO specimens

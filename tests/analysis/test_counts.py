@@ -70,3 +70,11 @@ def test_a_field_taken_again_after_a_small_move_is_found_among_many():
     moved = fields[5][1:] + rng.normal((30, -12, 30, -12), 0.7, (8, 4))
     fields.append(np.vstack([random_boxes(rng, 1), moved[::-1]]))
     assert find_repeats(fields) == {1000: 5}
+
+
+def test_equal_shapes_laid_out_on_one_grid_are_no_repeat():
+    corners = np.array([(x, y) for x in range(0, 900, 300) for y in range(0, 900, 300)], float)
+    first, second = (np.hstack([corners, corners + 100]) for _ in range(2))
+    first[0, 2] += 80
+    second[4, 2] += 80
+    assert find_repeats([first, second]) == {}

@@ -29,7 +29,7 @@ def listed_run(folder, fields):
                     "machine_status": {"?": "unknown", "-": "unnamed"}.get(taxon, "suggested"),
                     "suggestion": None if taxon == "-" else taxon,
                     "probability": next((float(word) for word in rest if word[0] == "0"), 0.9),
-                    **{"x_min": x, "y_min": y, "x_max": x + 200, "y_max": y + 40},
+                    **{"x_min": x, "y_min": y, "x_max": x + 200 + 9 * number, "y_max": y + 40},
                 }
                 add_object(run, field, {**record, **columns})
     return run

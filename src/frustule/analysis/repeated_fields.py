@@ -35,13 +35,19 @@ def find_repeats(fields: Sequence[Floats]) -> dict[int, int]:
     dict of int to int
         For each repeat, the position of the earlier field that it repeats.
     """
-    usable = [index for index, boxes in enumerate(fields) if len(boxes) >= _FEWEST_MATCHES]
-    if len(usable) < 2:
+    filled = [boxes for boxes in fields if len(boxes) >= _FEWEST_MATCHES]
+    if len(filled) < 2:
         return {}
-    boxes = np.concatenate([fields[index] for index in usable])
-    owners = np.repeat(usable, [len(fields[index]) for index in usable])
-    keys = np.concatenate([_neighbour_keys(fields[index]) for index in usable])
-    tolerance = _TOLERANCE * float(np.median((boxes[:, 2:] - boxes[:, :2]).max(axis=1)))
+    tolerance = _TOLERANCE * float(np.median(_sizes(np.concatenate(filled)).max(axis=1)))
+    landmarks = {index: _landmarks(boxes, tolerance) for index, boxes in enumerate(fields)}
+    landmarks = {
+        index: boxes for index, boxes in landmarks.items() if len(boxes) >= _FEWEST_MATCHES
+    }
+    if len(landmarks) < 2:
+        return {}
+    boxes = np.concatenate(list(landmarks.values()))
+    owners = np.repeat(list(landmarks), [len(each) for each in landmarks.values()])
+    keys = np.concatenate([_neighbour_keys(each) for each in landmarks.values()])
     distances, twins = KDTree(keys).query(
         keys, k=_CANDIDATES, p=np.inf, distance_upper_bound=tolerance
     )
@@ -51,18 +57,32 @@ def find_repeats(fields: Sequence[Floats]) -> dict[int, int]:
         later, earlier = int(owners[one]), int(owners[other])
         if earlier < later and later not in repeats:
             shift = np.tile(boxes[other, :2] - boxes[one, :2], 2)
-            if _is_found_in(fields[later] + shift, fields[earlier], tolerance):
+            if _matches(
+                landmarks[later] + shift, fields[earlier], tolerance
+            ) >= _FEWEST_MATCHES and _matches(
+                fields[later] + shift, fields[earlier], tolerance
+            ) >= _SHARE_REPEATED * len(fields[later]):
                 repeats[later] = earlier
     return repeats
 
 
+def _sizes(boxes: Floats) -> Floats:
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def _landmarks(boxes: Floats, tolerance: float) -> Floats:
+    """The boxes whose size is unique in their field. Rows of equal shapes prove nothing."""
+    if len(boxes) < _FEWEST_MATCHES:
+        return boxes
+    sizes = _sizes(boxes)
+    return np.asarray(boxes[KDTree(sizes).query(sizes, k=2, p=np.inf)[0][:, 1] > tolerance / 4])
+
+
 def _neighbour_keys(boxes: Floats) -> Floats:
-    corners, sizes = boxes[:, :2], boxes[:, 2:] - boxes[:, :2]
+    corners, sizes = boxes[:, :2], _sizes(boxes)
     nearest = KDTree(corners).query(corners, k=2)[1][:, 1]
     return np.hstack([sizes, sizes[nearest], corners[nearest] - corners])
 
 
-def _is_found_in(boxes: Floats, others: Floats, tolerance: float) -> bool:
-    distances = KDTree(others).query(boxes, p=np.inf)[0]
-    matches = int(np.count_nonzero(distances <= tolerance))
-    return matches >= max(_FEWEST_MATCHES, _SHARE_REPEATED * len(boxes))
+def _matches(boxes: Floats, others: Floats, tolerance: float) -> int:
+    return int(np.count_nonzero(KDTree(others).query(boxes, p=np.inf)[0] <= tolerance))
