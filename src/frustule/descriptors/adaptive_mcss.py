@@ -202,7 +202,7 @@ class AdaptiveMCSS(OutlineTransformer):
         is_empty = np.bincount(clusters, minlength=len(points)) == 0
         ranks = np.empty(len(points), np.int64)
         ranks[np.lexsort((-weight, -strength, is_empty, firsts))] = np.arange(len(points)) - firsts
-        return ranks[clusters]
+        return np.asarray(ranks[clusters])
 
     def _describe_clusters(self, signals: Floats, spaces: ScaleSpaces) -> Floats:
         ranks = self._clusters(spaces)
@@ -248,7 +248,8 @@ def _rounded(curvatures: Floats) -> Floats:
 
 def _means(groups: Integers, values: Floats, count: int) -> Floats:
     """The mean of `values` in each of `count` groups; 0 for an empty one."""
-    return np.bincount(groups, values, count) / np.bincount(groups, minlength=count).clip(min=1)
+    sizes = np.bincount(groups, minlength=count)
+    return np.asarray(np.bincount(groups, values, count) / sizes.clip(min=1))
 
 
 def _lie_in_one_part(parts: Floats, spaces: ScaleSpaces) -> Booleans:

@@ -143,9 +143,9 @@ class MCSS(OutlineTransformer):
         samples = resample(pack([outline]), self.n_points)
         spaces = []
         for sigma, curves in zip(self.sigmas, smoothings(samples, self.sigmas), strict=True):
-            signals, units = self._normalised_curvatures(curves)
+            signals, integrals = self._normalised_curvatures(curves)
             if not self.normalise:
-                signals *= units / _pixel_sizes([outline])
+                signals *= integrals / _pixel_sizes([outline])
             peaks, valleys = hat_scale_spaces(signals[0])
             spaces.append(OutlineScaleSpace(sigma, curves[0], signals[0], peaks, valleys))
         return spaces
@@ -163,8 +163,8 @@ class MCSS(OutlineTransformer):
         scales = zip(smoothings(samples, self.sigmas), self.n_peaks, self.n_valleys, strict=True)
         columns: list[Floats] = []
         for curves, *counts in scales:
-            signals, units = self._normalised_curvatures(curves)
-            units = 1.0 if self.normalise else units[:, None]
+            signals, integrals = self._normalised_curvatures(curves)
+            units = 1.0 if self.normalise else integrals[:, None]
             prominent = np.zeros(len(rings))
             for sign, count in zip((PEAKS, VALLEYS), counts, strict=True):
                 extrema, extents = np.zeros((2, len(rings), count))

@@ -53,7 +53,7 @@ def curvature(points: ArrayLike, parametrisation: Parametrisation = "arc") -> Fl
         raise FrustuleError("points must be an (n, 2) array of finite numbers, with n >= 3")
     x, y = (curve - curve[0]).T
     direction = math.copysign(1, x @ np.roll(y, -1) - y @ np.roll(x, -1))
-    return direction * curvatures(curve[np.newaxis], parametrisation)[0]
+    return direction * curvatures(curve[np.newaxis], parametrisation).ravel()
 
 
 def curvatures(curves: Floats, parametrisation: Parametrisation) -> Floats:
