@@ -116,7 +116,7 @@ def _as_levels(pixels: Array) -> Bytes:
 
 
 def _frame(image: Array) -> Array:
-    """The outermost pixels or, where a line is drawn all round the picture, those just inside it."""
+    """The outermost pixels or, where a line is drawn round the picture, those just inside it."""
     inset = min(2, min(image.shape[:2]) // 8)
     outer, inner = (
         np.concatenate([image[i], image[~i], image[:, i], image[:, ~i]]) for i in (0, inset)

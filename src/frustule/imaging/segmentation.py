@@ -18,24 +18,22 @@ from frustule.imaging import classical
 from frustule.imaging.crops import as_grey, cut_out
 from frustule.imaging.finishing import finish
 from frustule.imaging.hints import depth_of, margin_at, margin_between
-from frustule.imaging.margins import Margin, follow, look_again, shared_area
+from frustule.imaging.margins import Margin, follow, shared_area
 from frustule.imaging.masks import RIVAL_SHARE
 from frustule.imaging.networks import limit_threads
-from frustule.imaging.proposals import Proposal, propose
-from frustule.imaging.views import Box, neighbours, pyramid, without_repeats
+from frustule.imaging.proposals import Proposal
+from frustule.imaging.search import search, whole_picture
+from frustule.imaging.views import neighbours, pyramid
 from frustule.outline.geometry import area, centroid
 from frustule.specimen import Flag, Specimen
 
 __all__ = ["find_main_object", "find_valves", "limit_threads", "outline_from_hint", "specimen_in"]
 
-_LEAST_VALVE = 0.3
-_LEAST_GUESS = 0.05
-_LEAST_CONFIDENCE = 0.15
+#: A valve of less confidence than this is doubtful.
 _SURE = 0.7
-#: A margin that lies this much within a better one is the same valve, or a part of it.
-_DUPLICATE = 0.65
+_LEAST_GUESS = 0.02
+#: A valve is overlapped if others cover this share of it.
 _OVERLAP = 0.06
-_FILLS_PICTURE = 0.2
 #: Clicks this many pixels apart mean the same spot.
 _DOUBLE_CLICK = 4
 
@@ -65,7 +63,7 @@ def find_valves(pixels: ArrayLike, pixel_size: float | None = None) -> list[Spec
     found = _opaque_objects(np.asarray(pixels), grey, pixel_size)
     if not found:
         levels = pyramid(grey)
-        margins = _search(levels, pixel_size)
+        margins = search(levels, pixel_size)
         for margin, near in zip(margins, neighbours([one.box for one in margins]), strict=True):
             found.append(_valve(margin, [margins[i] for i in sorted(near)], levels, pixel_size))
     return sorted(found, key=lambda specimen: tuple(centroid(specimen.outline)[::-1]))
@@ -90,7 +88,7 @@ def find_main_object(pixels: ArrayLike, pixel_size: float | None = None) -> Spec
         return found[main].replace(flags=found[main].flags | rivalry)
 
     levels = pyramid(grey)
-    margins = _search(levels, pixel_size)
+    margins = search(levels, pixel_size, expects_one=True)
     if not margins:
         outline = _rough_outline(np.asarray(pixels), levels)
         return specimen_in(outline, grey, pixel_size, [Flag.FALLBACK])
@@ -143,32 +141,6 @@ def _opaque_objects(pixels: Array, grey: Bytes, pixel_size: float | None) -> lis
     return [specimen_in(outline, grey, pixel_size) for outline in classical.outline_objects(pixels)]
 
 
-def _search(levels: list[Bytes], pixel_size: float | None) -> list[Margin]:
-    """Find the valves in a picture's pyramid, and keep one margin for each."""
-    proposals, whole = propose(levels, pixel_size), _whole_picture(levels[0])
-    # A valve may fill its picture, as in a flora, and then the finder sees too little around it.
-    if any(box.overlap(whole) > _FILLS_PICTURE for box, _ in proposals):
-        proposals.append(Proposal(whole, 0.0))
-    margins = follow(levels, proposals, _LEAST_VALVE)
-    # Of a valve and a part of it, both convincing, the whole wins.
-    ranked = sorted(
-        (margin for margin in margins if margin.confidence >= _LEAST_CONFIDENCE),
-        key=lambda margin: -margin.confidence * (1 + margin.support) * margin.area**0.1,
-    )
-    closer = [look_again(levels, margin) for margin in without_repeats(ranked, _is_same_valve)]
-    return without_repeats([one for one in closer if one.is_valve >= _LEAST_VALVE], _is_same_valve)
-
-
-def _is_same_valve(first: Margin, second: Margin) -> bool:
-    return shared_area(first, second) > _DUPLICATE * min(first.area, second.area)
-
-
-def _whole_picture(grey: Bytes) -> Box:
-    height, width = grey.shape
-    angle = math.pi / 2 if height > width else 0.0
-    return Box(width / 2, height / 2, 0.92 * max(grey.shape), 0.75 * min(grey.shape), angle)
-
-
 def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[int, set[Flag]]:
     """Rank outlines by area, confidence and nearness to the middle; say if the lead is narrow."""
     size = np.array(grey.shape[::-1])
@@ -183,15 +155,14 @@ def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[i
 
 def _rough_outline(pixels: Array, levels: list[Bytes]) -> Floats:
     """Take the tracer's guess at the whole picture, or a classical outline, or else an ellipse."""
-    box = _whole_picture(levels[0])
-    guesses = follow(levels, [Proposal(box, 0.0)], _LEAST_GUESS)
-    if guesses:
-        return finish(guesses[0], levels[0])
-    if outlines := classical.outline_objects(pixels):
-        return outlines[0]
+    box = whole_picture(levels[0])
+    for guess in follow(levels, [Proposal(box, 0.0)], _LEAST_GUESS):
+        return finish(guess, levels[0])
+    for outline in classical.outline_objects(pixels):
+        return outline
     turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
     ellipse = np.column_stack([box.length * np.cos(turns), box.width * np.sin(turns)]) / 2
-    return ellipse @ box.axes + (box.x, box.y)
+    return np.asarray(ellipse @ box.axes + (box.x, box.y))
 
 
 def _valve(
