@@ -205,7 +205,7 @@ def noise_experiment(figures: Path | None) -> None:
 
 
 def readings(figures: Path | None) -> None:
-    sets = [MPEG7, COIL, COIL_AS_READ, ADIAC]
+    sets = [MPEG7, COIL, ADIAC]
     changes = [
         {},
         {"parametrisation": "knots"},
