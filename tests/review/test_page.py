@@ -138,6 +138,16 @@ def test_name_correct_undo_reload_and_export(analyst, tmp_path):
     assert (counts["pond"].sum(), counts["pond confirmed"].sum()) == (7, 2)
 
 
+def test_a_lower_target_leaves_later_fields_out_and_the_keys_still_work(analyst):
+    analyst.click("#open-rules")
+    analyst.page.fill("[name=target]", "3")
+    analyst.press("Enter")
+    expect(analyst.page.locator("#total")).to_have_text("4")
+    expect(analyst.page.locator(":focus")).to_have_count(0)
+    analyst.press(*["Enter"] * 4)
+    expect(analyst.page.locator("#finished")).to_contain_text("4 valves counted, all reviewed")
+
+
 def test_keys_for_forms_and_type_ahead(analyst, valves):
     genus, species = valves[0].label.split()
     steps = [

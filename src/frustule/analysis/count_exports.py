@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +16,7 @@ from frustule.io.count_sheets import NOT_TAXA, CountTable, darleq_layout, diatho
 from frustule.io.tables import write_table, write_workbook
 from frustule.io.taxon_lists import TraitTable
 
-_LAYOUTS = {
+_LAYOUTS: dict[str, Callable[[CountTable], pd.DataFrame]] = {
     "wide": wide_table,
     "long": long_table,
     "diathor": diathor_layout,

@@ -106,7 +106,7 @@ def join_tables(tables: Mapping[str, CountTable]) -> CountTable:
     )
 
 
-def quantities(table: CountTable) -> dict[str, pd.DataFrame]:
+def quantities(table: CountTable, decimals: int = 10) -> dict[str, pd.DataFrame]:
     """Derive a taxa × samples frame for each quantity that is reported.
 
     Returns
@@ -123,7 +123,7 @@ def quantities(table: CountTable) -> dict[str, pd.DataFrame]:
         pd.DataFrame(100 * limit, counts.index, counts.columns)
         for limit in wilson_interval(counts, totals.where(whole))
     )
-    derived = [(100 * counts / totals).round(2), low.round(2), high.round(2)]
+    derived = [shares.round(decimals) for shares in (100 * counts / totals, low, high)]
     if whole.all():
         counts = counts.astype(np.int64)
     if table.confirmed is not None:
@@ -132,18 +132,20 @@ def quantities(table: CountTable) -> dict[str, pd.DataFrame]:
     return {"count": counts, **dict(zip(DERIVED_COLUMNS, derived, strict=False))}
 
 
-def wide_table(table: CountTable) -> pd.DataFrame:
+def wide_table(table: CountTable, decimals: int = 2) -> pd.DataFrame:
     """Lay out a row a taxon: each sample's count, then its ``<sample> percent`` and so on."""
     blocks = [
         frame if name == "count" else frame.add_suffix(f" {name}")
-        for name, frame in quantities(table).items()
+        for name, frame in quantities(table, decimals).items()
     ]
     return pd.concat(blocks, axis=1).reset_index(names="taxon", allow_duplicates=True)
 
 
-def long_table(table: CountTable) -> pd.DataFrame:
+def long_table(table: CountTable, decimals: int = 2) -> pd.DataFrame:
     """Lay out a row for each taxon that is present in each sample."""
-    columns = {name: frame.to_numpy().T.ravel() for name, frame in quantities(table).items()}
+    columns = {
+        name: frame.to_numpy().T.ravel() for name, frame in quantities(table, decimals).items()
+    }
     pairs = pd.MultiIndex.from_product(
         [table.counts.columns, table.counts.index], names=["sample", "taxon"]
     )

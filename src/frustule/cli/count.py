@@ -237,7 +237,7 @@ def _print_counts(table: CountTable) -> None:
 
     taxa, samples = table.counts.shape
     if samples == 1:
-        rows = long_table(table).drop(columns="sample")
+        rows = long_table(table, decimals=10).drop(columns="sample")
         rows = rows.dropna(axis=1).rename(columns={"percent low": "95% from", "percent high": "to"})
         shares = rows.select_dtypes(float).map("{:.1f}".format)
         shared.print_table(rows.columns, rows.assign(**shares).itertuples(index=False))

@@ -76,7 +76,9 @@ def render_report(report: Report) -> str:
     table = report.table
     rows: dict[str, list[dict[str, Any]]] = {sample: [] for sample in table.counts.columns}
     for row in (
-        long_table(table).sort_values("count", ascending=False, kind="stable").to_dict("records")
+        long_table(table, decimals=10)
+        .sort_values("count", ascending=False, kind="stable")
+        .to_dict("records")
     ):
         rows[row["sample"]].append(row)
     plates, anchors = _plates(report.plates)

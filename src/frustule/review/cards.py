@@ -171,7 +171,7 @@ def _measures(measured: dict[str, Any]) -> list[tuple[str, str]]:
         (side.title(), f"{measured[side]:.{1 if unit == 'µm' else 0}f} {unit}") for side in sides
     ]
     striae = measured["striae_per_10um"]
-    return [*sizes, ("Striae in 10 µm", f"{striae:.1f}" if striae else measured["striae_note"])]
+    return [*sizes, ("Striae/10 µm", f"{striae:.1f}" if striae else measured["striae_note"])]
 
 
 def _answer(valve: sqlite3.Row, tallied: Tallied) -> str:

@@ -6,7 +6,8 @@ import { act, emit, forgetValves, on, refreshCount, refreshRun, save, state } fr
 function drawProgress({ valves, confirmed, target, waiting, fields_counted, fields }) {
   const goal = Math.max(target, valves, 1);
   $("progress").replaceChildren(
-    html("p", {}, html("b", { id: "total" }, number(valves)), target ? ` of ${plural(target, "valve")}` : " valves"),
+    html("p", {}, html("b", { id: "total" }, number(valves)),
+      valves < target ? ` of ${plural(target, "valve")}` : target ? ` valves: target of ${number(target)} met` : " valves"),
     bar(confirmed / goal, (valves - confirmed) / goal),
     html("p", { class: "legend" },
       html("span", { id: "confirmed" }, `${number(confirmed)} confirmed`),

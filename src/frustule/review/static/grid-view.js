@@ -33,7 +33,7 @@ function tileSize() {
   const room = $("grid-body").clientHeight + GAP;
   const rows = Math.max(1, Math.round(room / Math.sqrt(TILE_AREA / shape)));
   const height = Math.floor(room / rows) - GAP;
-  return { rows, height, width: Math.round(height * shape * 1.1) };
+  return { rows, height, width: Math.round(height * shape) };
 }
 
 function draw() {

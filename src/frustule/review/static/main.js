@@ -54,6 +54,7 @@ async function learn() {
 
 async function download(name) {
   $("exports").hidePopover();
+  document.activeElement.blur();
   showStatus("busy", `Writing ${name}…`);
   const response = await request(`exports/${name}`).finally(() => showStatus("", ""));
   const href = URL.createObjectURL(await response.blob());
@@ -84,6 +85,7 @@ document.onkeydown = (event) => {
 // After the mouse has used a control, the keys go back to the page.
 document.onclick = (event) => event.detail && event.target.closest("button, [type=checkbox]")?.blur();
 document.onchange = (event) => event.target.matches("select:not(dialog *)") && event.target.blur();
+for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = () => document.activeElement.blur();
 window.onresize = () => state.view?.resize();
 window.onfocus = () => state.view && refreshCount().catch(showProblem);
 
