@@ -87,6 +87,8 @@ def fields() -> None:
     for clutter, part in results.groupby("clutter"):
         report(f"  {clutter}", share(part.right))
     report("Striae within 10%", share(results.striae[results.has_striae]), "85%")
+    for odd, part in results[results.has_striae].groupby("odd"):
+        report(f"  {'odd' if odd else 'even'}-numbered fields", share(part.striae))
     report("Clear valves unflagged", share(results.unflagged[results.clutter == "clear"]), "80%")
     report("Duplicates (two outlines with IoU over 0.5)", str(results.duplicates.sum()), "0")
 

@@ -27,7 +27,7 @@ def test_the_cells_of_a_valve_all_vote_for_one_centre():
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["finder", "tracer"])
 def test_training_writes_the_same_weights_every_time(name, tmp_path):
-    pytest.importorskip("torch")
+    pytest.importorskip("torch", "2.9")
     pytest.importorskip("onnx")
     from training.train import train
 

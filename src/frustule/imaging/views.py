@@ -63,7 +63,7 @@ class Box(NamedTuple):
             cv2.boxPoints(((box.x, box.y), (box.length, box.width), math.degrees(box.angle)))
             for box in (self, other)
         ]
-        shared = cv2.intersectConvexConvex(corners[0], corners[1])[0]
+        shared = float(cv2.intersectConvexConvex(corners[0], corners[1])[0])
         return shared / (self.length * self.width + other.length * other.width - shared)
 
     @property

@@ -7,7 +7,7 @@ import string
 import cv2
 import numpy as np
 
-from frustule._types import Bytes, Floats, Floats32
+from frustule._types import Array, Bytes, Floats, Floats32
 from frustule.outline.tracing import trace
 from frustule.synthetic.faces import shade_valve
 from frustule.synthetic.optics import Patch, Slide, blurred, bump, clouds, step
@@ -39,9 +39,7 @@ def add_silt(slide: Slide, rng: np.random.Generator) -> None:
     slide.light += shading + log_uniform(rng, 0.02, 0.35) * blotches
 
 
-def _shade_lump(
-    slide: Slide, thickness: Floats32, angle: float, rng: np.random.Generator
-) -> Floats32:
+def _shade_lump(slide: Slide, thickness: Array, angle: float, rng: np.random.Generator) -> Floats32:
     """Shade anything of a given thickness: dark and light fringes, and its slope under DIC."""
     microscope = slide.microscope
     sharp = blurred(thickness, microscope.blur)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from frustule._types import Floats, Floats32
+from frustule._types import Array, Floats, Floats32
 from frustule.synthetic.optics import Microscope, Patch, blurred, bump, clouds, step
 from frustule.synthetic.valves import Face, log_uniform
 
@@ -54,7 +54,7 @@ def shade_valve(
     body = step(within / rim_width)
     grooves, ridges = _ornament(patch, face, micrometre, breadth, rng)
     striae_strength = log_uniform(rng, 0.6 - 0.5 * wear, 2.2)
-    ornament = ridges * rng.uniform(0.4, 1.3) - grooves * striae_strength
+    ornament: Array = ridges * rng.uniform(0.4, 1.3) - grooves * striae_strength
     ornament *= step((within - rng.uniform(-1, 1.5) * inset) / rim_width)
     rim_strength = log_uniform(rng, 0.7, 2.3)
     if rng.random() < 0.3 * wear and striae_strength > 0.7:
@@ -101,6 +101,7 @@ def _ornament(
     patch: Patch, face: Face, micrometre: float, breadth: float, rng: np.random.Generator
 ) -> tuple[Floats32, Floats32]:
     """Return the striae, with a mean near 0, and the raised parts of a face."""
+    ridges: Array
     period = 10 * micrometre / face.striae_per_10um
     radius = breadth / 2
     if face.centric:
@@ -151,7 +152,7 @@ def _raphe(
     return np.asarray(ridge, np.float32)
 
 
-def _wave(position: Floats32, period: float, rng: np.random.Generator) -> Floats32:
+def _wave(position: Array, period: float, rng: np.random.Generator) -> Floats32:
     """Return a cosine between -0.5 and 0.5 that fades out before the pixels alias it."""
     amplitude = 0.5 * min(max(period - 2.0, 0.0), 1.0)
     phase = position * (2 * np.pi / period) + rng.uniform(0, 2 * np.pi)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from frustule._types import Bytes, Floats, Floats32
+from frustule._types import Array, Bytes, Floats, Floats32
 from frustule.synthetic.valves import log_uniform, rotation
 
 _SUBPIXEL_BITS = 4
@@ -89,12 +89,12 @@ def clouds(shape: tuple[int, ...], grain: float, rng: np.random.Generator) -> Fl
     return np.asarray(fine[:height, :width], np.float32)
 
 
-def step(values: Floats32) -> Floats32:
+def step(values: Array) -> Floats32:
     """Rise smoothly from 0 to 1 as `values` pass from about -1 to 1."""
     return np.asarray(0.5 + 0.5 * np.tanh(values), np.float32)
 
 
-def bump(values: Floats32) -> Floats32:
+def bump(values: Array) -> Floats32:
     """Return a bell of height 1 and standard deviation 1."""
     return np.asarray(np.exp(-0.5 * np.minimum(values * values, 50)), np.float32)
 
