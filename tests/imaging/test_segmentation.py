@@ -84,6 +84,19 @@ def test_crossing_valves_are_each_whole_and_flagged():
     assert min(overlaps_with_truth(found, outlines)) > 0.9
 
 
+@pytest.mark.parametrize("surround", ["line", "mat", "field stop"])
+def test_a_border_round_a_field_is_not_the_object(surround):
+    pixels, outlines = arranged((250, 200, 0.3))
+    y, x = np.ogrid[-199.5:200, -249.5:250]
+    if surround == "field stop":
+        pixels[np.hypot(x, y) > 195] = 0
+    else:
+        width = 1 if surround == "line" else 40
+        pixels[(abs(x) > 250 - width) | (abs(y) > 200 - width)] = 255
+    (valve,) = find_valves(pixels)
+    assert overlap(valve.outline, outlines[0]) > 0.95
+
+
 def test_valves_side_by_side_stay_apart():
     pixels, outlines = arranged((250, 160, 0), (260, 241, 0))
     assert min(overlaps_with_truth(find_valves(pixels), outlines)) > 0.9

@@ -26,8 +26,8 @@ _CLOSE_CONTEST = 0.015
 #: Objects smaller than this share of the largest are specks.
 _SPECK = 0.02
 _LEAST_AREA = 30
-#: Dark things that cover less of a picture are dust in an empty field.
-_LEAST_COVER = 0.005
+#: What covers less of a picture is dust in an empty field; what covers more is the field itself.
+_LEAST_COVER, _MOST_COVER = 0.005, 0.94
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -97,7 +97,7 @@ def has_opaque_objects(pixels: Array) -> bool:
     levels = _as_levels(pixels[::stride, ::stride])
     deviation, noise = _suppress_background(levels)
     standing_out = deviation > _floor(noise)
-    if standing_out.mean() < _LEAST_COVER:
+    if not _LEAST_COVER < standing_out.mean() < _MOST_COVER:
         return False
     contrast = float(np.median(deviation[standing_out]))
     grey = levels.mean(axis=2)
@@ -109,6 +109,36 @@ def has_opaque_objects(pixels: Array) -> bool:
     return bool(solid.sum() > 0.6 * enclosed.sum())
 
 
+def without_mat(grey: Bytes, outline: Floats) -> Bytes | None:
+    """Paint over the surround of an object that may really be a micrograph.
+
+    A border round a picture, or the dark beyond a field stop, makes the field look like one solid
+    object: large, convex, and either rectangular or mostly of one level. For other objects, the
+    answer is ``None``.
+    """
+    points, size = outline.astype(np.float32), area(outline)
+    if size < 0.2 * grey.size or size < 0.97 * cv2.contourArea(cv2.convexHull(points)):
+        return None
+    inside = cv2.fillPoly(np.zeros_like(grey), [points.astype(np.int32)], 1)
+    field = cv2.erode(inside, _SQUARE, iterations=3, borderValue=0).view(bool)
+    if not field.any():
+        return None
+    level = np.median(grey[field])
+    is_rectangular = size > 0.97 * np.prod(cv2.minAreaRect(points)[1])
+    if not is_rectangular and np.median(np.abs(grey[field] - level)) > 10:
+        return None
+    # The paint carries on the lighting next to it: a step would look like a round valve's margin.
+    near, weight = (
+        cv2.blur(plane.astype(np.float32), (31, 31)) for plane in ((grey - level) * field, field)
+    )
+    return np.where(field, grey, level + near / (weight + 1e-3) + 0.5).astype(np.uint8)
+
+
+def is_ink(grey: Bytes) -> Booleans:
+    """Mark what is pure black or white, as burnt-in lettering is."""
+    return (grey < 8) | (grey > 247)
+
+
 def _as_levels(pixels: Array) -> Bytes:
     """Return ``(h, w, channels)`` 8-bit levels. Colour is kept: it tells a stalk from paper."""
     is_colour = pixels.ndim == 3 and pixels.shape[2] >= 3 and pixels.dtype == np.uint8
@@ -116,12 +146,7 @@ def _as_levels(pixels: Array) -> Bytes:
 
 
 def _frame(image: Array) -> Array:
-    """The outermost pixels or, where a line is drawn round the picture, those just inside it."""
-    inset = min(2, min(image.shape[:2]) // 8)
-    outer, inner = (
-        np.concatenate([image[i], image[~i], image[:, i], image[:, ~i]]) for i in (0, inset)
-    )
-    return inner if np.mean(np.abs(outer.astype(int) - inner) > 15) > 0.85 else outer
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def _floor(noise: float) -> float:
@@ -224,9 +249,11 @@ def _trace_parts(heights: Floats32, grey: Bytes) -> Iterator[Floats]:
 
 def _is_lettering(part: Booleans, grey: Bytes) -> bool:
     """Whether a part is a level or upright bar, a hairline, or strokes of pure black or white."""
-    half_thickness = cv2.distanceTransform(np.pad(part, 1).view(np.uint8), cv2.DIST_L2, 3).max()
     is_bar = part.mean() > 0.93 and max(part.shape) > 5 * min(part.shape)
-    is_ink = np.mean((grey[part] < 8) | (grey[part] > 247)) > 0.25
-    return bool(
-        is_bar or half_thickness < 2.5 or (is_ink and half_thickness < 0.2 * min(part.shape))
-    )
+    ink = part & is_ink(grey)
+    is_text = ink.sum() > 0.25 * part.sum() and _thickness(ink) < 0.4 * min(part.shape)
+    return bool(is_bar or is_text or _thickness(part) < 5)
+
+
+def _thickness(mask: Booleans) -> float:
+    return 2 * float(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max())

@@ -9,9 +9,14 @@ import cv2
 import numpy as np
 
 from frustule._types import Bytes
+from frustule.imaging.classical import is_ink
+from frustule.imaging.crops import cut_out
 from frustule.imaging.margins import Margin, follow, look_again, shared_area
 from frustule.imaging.proposals import Proposal, propose
 from frustule.imaging.views import Box, neighbours, without_repeats
+
+#: A valve of less confidence than this is doubtful.
+SURE = 0.7
 
 _LEAST_VALVE = 0.15
 _LEAST_CONFIDENCE = 0.12
@@ -37,7 +42,8 @@ def search(
         proposals += [Proposal(whole, 0.0), Proposal(_busy_part(levels), 0.0)]
     margins = _distinct(follow(levels, proposals, _LEAST_VALVE))
     margins = _distinct(margins + follow(levels, list(_pairs(margins)), _LEAST_VALVE))
-    return _distinct([look_again(levels, margin) for margin in margins])
+    margins = _distinct([look_again(levels, margin) for margin in margins])
+    return [one for one in margins if one.confidence > SURE or not _is_text(one, levels[0])]
 
 
 def whole_picture(grey: Bytes) -> Box:
@@ -65,6 +71,14 @@ def _pairs(margins: list[Margin]) -> Iterator[Proposal]:
             box = Box.around(np.concatenate([first.outline, second.outline]))
             if first.area + second.area > _SNUG * box.length * box.width:
                 yield Proposal(box, (first.support + second.support) / 2)
+
+
+def _is_text(margin: Margin, grey: Bytes) -> bool:
+    """Whether a margin holds far more pure black or white than its picture does."""
+    crop, origin = cut_out(grey, margin.outline)
+    inside = cv2.fillPoly(np.zeros_like(crop), [(margin.outline - origin).astype(np.int32)], 1)
+    usual_share = is_ink(grey[::8, ::8]).mean()
+    return bool((is_ink(crop) & inside).sum() > (0.05 + 2 * usual_share) * inside.sum())
 
 
 def _distinct(margins: list[Margin]) -> list[Margin]:

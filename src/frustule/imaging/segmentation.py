@@ -22,15 +22,13 @@ from frustule.imaging.margins import Margin, follow, shared_area
 from frustule.imaging.masks import RIVAL_SHARE
 from frustule.imaging.networks import limit_threads
 from frustule.imaging.proposals import Proposal
-from frustule.imaging.search import search, whole_picture
+from frustule.imaging.search import SURE, search, whole_picture
 from frustule.imaging.views import neighbours, pyramid
 from frustule.outline.geometry import area, centroid
 from frustule.specimen import Flag, Specimen
 
 __all__ = ["find_main_object", "find_valves", "limit_threads", "outline_from_hint", "specimen_in"]
 
-#: A valve of less confidence than this is doubtful.
-_SURE = 0.7
 _LEAST_GUESS = 0.02
 #: A valve is overlapped if others cover this share of it.
 _OVERLAP = 0.06
@@ -60,9 +58,8 @@ def find_valves(pixels: ArrayLike, pixel_size: float | None = None) -> list[Spec
     3
     """
     grey = as_grey(pixels)
-    found = _opaque_objects(np.asarray(pixels), grey, pixel_size)
+    found, levels = _route(np.asarray(pixels), grey, pixel_size)
     if not found:
-        levels = pyramid(grey)
         margins = search(levels, pixel_size)
         for margin, near in zip(margins, neighbours([one.box for one in margins]), strict=True):
             found.append(_valve(margin, [margins[i] for i in sorted(near)], levels, pixel_size))
@@ -83,11 +80,11 @@ def find_main_object(pixels: ArrayLike, pixel_size: float | None = None) -> Spec
     grey = as_grey(pixels)
     if grey.min() == grey.max():
         raise FrustuleError("the picture is blank: there is nothing to outline")
-    if found := _opaque_objects(np.asarray(pixels), grey, pixel_size):
+    found, levels = _route(np.asarray(pixels), grey, pixel_size)
+    if found:
         main, rivalry = _most_prominent([(specimen.outline, 1) for specimen in found], grey)
         return found[main].replace(flags=found[main].flags | rivalry)
 
-    levels = pyramid(grey)
     margins = search(levels, pixel_size, expects_one=True)
     if not margins:
         outline = _rough_outline(np.asarray(pixels), levels)
@@ -121,11 +118,10 @@ def outline_from_hint(
         raise FrustuleError("the hint lies outside the picture")
 
     middle = hint.mean(axis=0)
-    objects = _opaque_objects(np.asarray(pixels), grey, pixel_size)
+    objects, levels = _route(np.asarray(pixels), grey, pixel_size)
     for specimen in objects:
         if max(depth_of(point, specimen.outline) for point in (*hint, middle)) > -_DOUBLE_CLICK:
             return specimen
-    levels = pyramid(grey)
     if math.dist(hint[0], hint[-1]) > _DOUBLE_CLICK:
         margin = margin_between(levels, hint)
     else:
@@ -135,10 +131,18 @@ def outline_from_hint(
     return _valve(margin, [], levels, pixel_size)
 
 
-def _opaque_objects(pixels: Array, grey: Bytes, pixel_size: float | None) -> list[Specimen]:
-    if not classical.has_opaque_objects(pixels):
-        return []
-    return [specimen_in(outline, grey, pixel_size) for outline in classical.outline_objects(pixels)]
+def _route(
+    pixels: Array, grey: Bytes, pixel_size: float | None
+) -> tuple[list[Specimen], list[Bytes]]:
+    """Return a picture's opaque objects, if it is of that kind, and a pyramid for the networks."""
+    outlines = classical.outline_objects(pixels) if classical.has_opaque_objects(pixels) else []
+    if outlines and (field := classical.without_mat(grey, outlines[0])) is not None:
+        levels, most_area = pyramid(field), 0.8 * area(outlines[0])
+        if any(
+            one.confidence > SURE and one.area < most_area for one in search(levels, pixel_size)
+        ):
+            return [], levels
+    return [specimen_in(outline, grey, pixel_size) for outline in outlines], pyramid(grey)
 
 
 def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[int, set[Flag]]:
@@ -175,7 +179,7 @@ def _valve(
     covered = sum(shared_area(margin, other) for other in others if other is not margin)
     doubts = {
         Flag.OVERLAPPED: margin.is_overlapped > 0.5 or covered > _OVERLAP * margin.area,
-        Flag.DOUBTFUL: margin.confidence < _SURE,
+        Flag.DOUBTFUL: margin.confidence < SURE,
     }
     flags = [*flags, *(flag for flag, applies in doubts.items() if applies)]
     return specimen_in(finish(margin, levels[0]), levels[0], pixel_size, flags)
