@@ -1,11 +1,13 @@
 from . import classify as classify
 from . import descriptors as descriptors
+from .analysis.comparison import Comparison as Comparison
 from .api import read as read
 from .api import segment as segment
 from .api import write as write
 from .classify.identifier import Identifier as Identifier
 from .errors import FrustuleError as FrustuleError
 from .imaging.measurement import measure as measure
+from .outline.pose import pose as pose
 from .retrieval.distances import pairwise_distances as pairwise_distances
 from .retrieval.gallery import Gallery as Gallery
 from .specimen import Flag as Flag

@@ -1,6 +1,6 @@
 """``python -m frustule`` is the ``frustule`` command."""
 
-from frustule.cli.app import main
+from frustule.cli.app import start
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(start())

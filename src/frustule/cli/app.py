@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -17,6 +19,17 @@ COMMANDS = {
     "From pictures to counts": ("demo", "train", "identify", "measure", "review", "count"),
     "Shapes": ("describe", "explain", "compare", "search", "evaluate", "convert"),
 }
+
+
+def start() -> int:
+    """Run `main` in a process of its own, as the installed command does."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows code page cannot hold every name.
+        sys.stdout.reconfigure(errors="replace")
+    # Collecting garbage among freshly imported modules was a third of a short command's time.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
-import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -108,9 +106,10 @@ def _gather(
     jobs: int,
 ) -> Gallery:
     """One gallery of all the saved galleries and other inputs in `paths`."""
+    from frustule.io.archive import is_archive
     from frustule.retrieval.gallery import Gallery
 
-    saved = [path for path in paths if _is_gallery(path)]
+    saved = [path for path in paths if path.suffix == ".gallery" or is_archive(path)]
     if saved:
         gallery = Gallery.load(saved[0], n_jobs=jobs)
     else:
@@ -122,10 +121,3 @@ def _gather(
     if others := [path for path in paths if path not in saved]:
         gallery.add(read(others))
     return gallery
-
-
-def _is_gallery(path: Path) -> bool:
-    """Whether `path` is named as a gallery, or is one of frustule's files under another name."""
-    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as file:
-        return "frustule.json" in file.namelist()
-    return path.suffix == ".gallery"

@@ -18,13 +18,14 @@ from frustule.specimen import OutlineLike
 class OutlineTransformer(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A scikit-learn transformer from outlines to vectors. It learns nothing from `fit`.
 
-    A subclass takes `n_jobs` in its constructor, and gives `_describe` and `_feature_names`.
+    A subclass gives `_describe` and `_feature_names`; any constructor of its own takes `n_jobs`.
     """
-
-    n_jobs: int | None
 
     #: Outlines described at a time: enough to hide Python's overhead, few enough to stay in cache.
     _batch_size = 256
+
+    def __init__(self, *, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
 
     @abstractmethod
     def _describe(self, rings: Rings) -> Floats:

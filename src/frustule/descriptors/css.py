@@ -54,9 +54,6 @@ class CurvatureScaleSpace(OutlineTransformer):
     1
     """
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
-        self.n_jobs = n_jobs
-
     def _describe(self, rings: Rings) -> Floats:
         points = resample(rings, _POINT_COUNT)
         xx, xy, yy = normalised_moments(rings)[:3]

@@ -30,9 +30,6 @@ class WaveletDescriptors(OutlineTransformer):
         Threads to use; -1 is every core.
     """
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
-        self.n_jobs = n_jobs
-
     def _describe(self, rings: Rings) -> Floats:
         points = curves(standard_harmonics(rings, _POINT_COUNT // 8), _POINT_COUNT)
         coarse = points.transpose(0, 2, 1)
@@ -63,9 +60,6 @@ class GaborFeatures(OutlineTransformer):
     n_jobs : int, optional
         Threads to use; -1 is every core.
     """
-
-    def __init__(self, *, n_jobs: int | None = None) -> None:
-        self.n_jobs = n_jobs
 
     def _describe(self, rings: Rings) -> Floats:
         points = resample(rings, _POINT_COUNT)

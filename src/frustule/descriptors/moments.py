@@ -28,9 +28,6 @@ class MomentInvariants(OutlineTransformer):
     108
     """
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
-        self.n_jobs = n_jobs
-
     def _describe(self, rings: Rings) -> Floats:
         moments = normalised_moments(rings)
         return np.column_stack([*_hu(moments), *_flusser_suk(moments)])

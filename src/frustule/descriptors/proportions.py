@@ -27,9 +27,6 @@ class SimpleShape(OutlineTransformer):
         Threads to use; -1 is every core.
     """
 
-    def __init__(self, *, n_jobs: int | None = None) -> None:
-        self.n_jobs = n_jobs
-
     def _describe(self, rings: Rings) -> Floats:
         xx, xy, yy = normalised_moments(rings)[:3]
         spread = xx * yy - xy**2
@@ -70,9 +67,6 @@ class CharacteristicProfile(OutlineTransformer):
     n_jobs : int, optional
         Threads to use; -1 is every core.
     """
-
-    def __init__(self, *, n_jobs: int | None = None) -> None:
-        self.n_jobs = n_jobs
 
     def _describe(self, rings: Rings) -> Floats:
         # Equal steps round the ellipse put more places near the poles, where taxa differ most.

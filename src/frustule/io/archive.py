@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +29,13 @@ class Archive:
     version: int
     header: Mapping[str, Any]
     arrays: Mapping[str, Array]
+
+
+def is_archive(path: PathLike) -> bool:
+    """Whether a file is a model or a gallery, whatever its name."""
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as file:
+        return _HEADER in file.namelist()
+    return False
 
 
 def write_archive(path: PathLike, archive: Archive) -> None:
