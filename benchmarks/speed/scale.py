@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 import frustule
 from benchmarks.processes import command_cost
 from benchmarks.timing import report
+from frustule.analysis.counts import bray_curtis
 from frustule.synthetic.fields import draw_field, draw_reference
 from frustule.synthetic.valves import PIXEL_SIZE, TAXA
 
@@ -96,7 +97,7 @@ def slide(folder: Path, pictures: list[np.ndarray], side: int, by_field: pd.Data
         for (y, x), number in np.ndenumerate(layout)
     )
     counts = [each.query("status != 'unknown'")["suggestion"] for each in (scanned, fields)]
-    difference = counts[0].value_counts().sub(counts[1].value_counts(), fill_value=0).abs().sum()
+    distance = bray_curtis(*(names.value_counts().to_dict() for names in counts))
     doubled = len(KDTree(scanned[["x", "y"]]).query_pairs(5))
 
     megapixels = (side * SIDE) ** 2 / 1e6
@@ -105,7 +106,7 @@ def slide(folder: Path, pictures: list[np.ndarray], side: int, by_field: pd.Data
     )
     report("  peak memory", f"{cost.megabytes:.0f} MB", "2,000 MB")
     report("  named valves, as a slide / as fields", f"{len(counts[0])} / {len(counts[1])}")
-    report("  Bray-Curtis distance between them", f"{difference / sum(map(len, counts)):.3f}")
+    report("  Bray-Curtis distance between them", f"{distance:.3f}")
     report("  objects counted twice", str(doubled), "0")
 
 

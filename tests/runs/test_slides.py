@@ -9,6 +9,8 @@ from frustule.errors import FileError
 from frustule.io import slides
 from frustule.runs import tiles
 from frustule.runs.batch import process
+from frustule.runs.jobs import Reading
+from frustule.runs.store import Run
 from frustule.synthetic.fields import draw_reference
 from frustule.synthetic.valves import PIXEL_SIZE, TAXA
 
@@ -50,6 +52,17 @@ def test_valves_on_a_seam_and_on_a_corner_are_counted_once(tmp_path):
     np.testing.assert_allclose(rows.sort_values("y")[["x", "y"]], centres, atol=6)
     assert set(rows["sample"]) == {"scan"}
     assert set(rows["unit"]) == {"µm"}
+
+
+def test_a_new_pixel_size_keeps_a_slides_tiles_and_so_its_decisions(tmp_path, monkeypatch):
+    monkeypatch.setattr(tiles, "_CORE_RANGE", (100, 1000))
+    monkeypatch.setattr(tiles, "_MARGIN_RANGE", (10, 1000))
+    path = write_slide(tmp_path / "scan.tif", np.full((600, 600), 150, np.uint8))
+    for pixel_size in (1.5, 2.5):
+        process([path], tmp_path / "run", reading=Reading(pixel_size), update=True)
+    with Run(tmp_path / "run") as run:
+        fields = run.query("SELECT pixel_size, withdrawn FROM fields")
+    assert list(map(tuple, fields)) == [(2.5, 0)] * 4
 
 
 def test_a_printing_resolution_is_no_calibration(tmp_path):

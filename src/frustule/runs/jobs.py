@@ -45,7 +45,7 @@ class Job:
     def name(self) -> str:
         if self.tile is None:
             return self.input.name
-        return "{}@{}_{}".format(self.input.name, *self.tile.core[:2])
+        return "{}#{}_{}".format(self.input.name, *self.tile.core[:2])
 
     @property
     def sample(self) -> str:

@@ -62,7 +62,7 @@ def make_plan(
     run: Run, inputs: Sequence[Input], reading: Reading, on_skip: SkipHandler | None
 ) -> Plan:
     """Match each field of `inputs` to a stored one: by its path, or by its name if it has moved."""
-    jobs = list(_jobs(inputs, reading, on_skip))
+    jobs = list(_jobs(run, inputs, reading, on_skip))
     rows = run.query(
         """SELECT *, EXISTS (SELECT 1 FROM skips WHERE field = fields.key)
         AND NOT EXISTS (SELECT 1 FROM objects WHERE field = fields.key) AS failed FROM fields"""
@@ -86,7 +86,9 @@ def make_plan(
     return Plan(steps, [row["key"] for row in left_out], changes)
 
 
-def _jobs(inputs: Sequence[Input], reading: Reading, on_skip: SkipHandler | None) -> Iterator[Job]:
+def _jobs(
+    run: Run, inputs: Sequence[Input], reading: Reading, on_skip: SkipHandler | None
+) -> Iterator[Job]:
     for given in inputs:
         input = dataclasses.replace(given, path=given.path.absolute())
         if not is_slide(input.path):
@@ -99,9 +101,11 @@ def _jobs(inputs: Sequence[Input], reading: Reading, on_skip: SkipHandler | None
             continue
         if slide.note:
             logger.warning("%s: %s", input.name, slide.note)
-        for tile in cut_into_tiles(
-            slide.bounds, reading.pixel_size or slide.calibration.pixel_size
-        ):
+        # A slide keeps its first tiles under a new pixel size, since decisions belong to tiles.
+        setting = f"tiled for {input.name}"
+        pixel_size = run.setting(setting, reading.pixel_size or slide.calibration.pixel_size)
+        run.save_setting(setting, pixel_size)
+        for tile in cut_into_tiles(slide.bounds, pixel_size):
             yield Job(input, reading, slide, tile)
 
 
