@@ -111,7 +111,7 @@ def _bridge_inlets(curves: Floats) -> tuple[Floats, Booleans]:
     kept = np.zeros(coarse.shape[:2], np.bool_)
     size = coarse.shape[1] + 1
     _mark_shortest_tour(coarse, np.empty(size), np.empty(size), np.empty(size, np.int64), kept)
-    changed = kept.sum(axis=1) < kept.shape[1]
+    changed = kept.sum(axis=1) < coarse.shape[1]
     offsets = np.append(0, kept[changed].sum(axis=1).cumsum())
     bodies = resample(Rings(coarse[changed][kept[changed]], offsets), _SAMPLES)
     return _standardise(bodies), changed
