@@ -192,7 +192,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         If this release computes features differently, the model is rebuilt from its references,
         and a warning is logged.
         """
-        return read_model(path, [cls])  # type: ignore[return-value]
+        return read_model(path, [cls])
 
     def _stored_parameters(self) -> dict[str, Any]:
         """Those that describe the model, and not the machine or the moment."""

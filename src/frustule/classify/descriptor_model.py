@@ -75,7 +75,7 @@ class DescriptorModel(ReferenceModel):
         if not self._trees:
             raise FrustuleError("this model names by nearest neighbours, so it has no rules")
         names = list(make_descriptor(self.descriptor).get_feature_names_out())
-        rows = self.describe(X).features.get("shape", [])
+        rows = self.describe(X).features.get("shape", np.empty(0))
         return [winning_rules(self._trees, row, names, self.classes_) for row in rows]
 
     def _kinds(self) -> list[str]:

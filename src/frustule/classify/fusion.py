@@ -148,7 +148,7 @@ def _filled(costs: Floats) -> tuple[Floats, Booleans]:
     """
     missing = np.isnan(costs)
     lowest = np.nan_to_num(np.fmin.reduce(costs, axis=1, keepdims=True))
-    return np.where(missing, lowest, costs), ~missing.all(axis=2)
+    return np.where(missing, lowest, costs), np.asarray(~missing.all(axis=2))
 
 
 def _excess(costs: Floats, typical: Floats) -> Floats:

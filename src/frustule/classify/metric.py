@@ -123,7 +123,7 @@ def _whitening(
     total_variance = np.einsum("ij,ij->j", points, points) / len(points)
     residuals = points.copy()
     means = _remove_means(residuals, counts)
-    repeats = len(points) - np.count_nonzero(counts)
+    repeats = len(points) - int(np.count_nonzero(counts))
     stand_in = 0.1 * max(_FEW_REPEATS - repeats, 0)
     degrees = float(repeats + stand_in)
     variance = (np.einsum("ij,ij->j", residuals, residuals) + stand_in * total_variance) / degrees

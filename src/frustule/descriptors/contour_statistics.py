@@ -168,7 +168,8 @@ def _bends(curves: _Curves) -> _Named:
 
 def _pairs(curves: _Curves) -> _Named:
     """How the outline runs at the two ends of a chord, whichever end comes first."""
-    tangents, signals = _tangents(curves, 2), {}
+    tangents = _tangents(curves, 2)
+    signals: _Named = {}
     for steps in (6, 12, 20, 28, 36, 44, 54, 64):
         chords = _ahead(curves, steps) - curves
         lengths = np.abs(chords)
@@ -188,7 +189,8 @@ def _pairs(curves: _Curves) -> _Named:
 def _curvatures(curves: _Curves) -> _Named:
     """The curvature scale space: curvature, its slope and its peakedness, as smoothing grows."""
     frequencies = 2 * np.pi * np.fft.fftfreq(_POINTS)
-    spectrum, signals = np.fft.fft(curves), {}
+    spectrum = np.fft.fft(curves)
+    signals: _Named = {}
     for sigma in (0.7, 1.4, 2.8, 5.6, 11):
         derived = spectrum * (1j * frequencies * np.exp(-((frequencies * sigma) ** 2) / 2) / _STEP)
         derived[:, _POINTS // 2] = 0  # This wave runs neither way, so it has no mirror image.
