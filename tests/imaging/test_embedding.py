@@ -56,5 +56,5 @@ def test_a_folder_that_holds_no_whole_dinov2_is_named(tiny_model, tmp_path, name
 
 def test_the_missing_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(FrustuleError, match=r"frustule\[deep\]"):
+    with pytest.raises(FrustuleError, match="`deep` extra"):
         embed([striped_valve()], tmp_path)

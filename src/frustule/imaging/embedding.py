@@ -73,7 +73,7 @@ def load_network(model: str) -> Any:
         from safetensors import SafetensorError
     except ImportError as error:
         raise FrustuleError(
-            f"embeddings from {model} need the deep extra: pip install 'frustule[deep]'"
+            f"embeddings from {model} need PyTorch: install frustule with its `deep` extra"
         ) from error
     try:
         config = transformers.AutoConfig.from_pretrained(model, trust_remote_code=False)
