@@ -26,6 +26,7 @@ _CLOSE_CONTEST = 0.015
 #: Objects smaller than this share of the largest are specks.
 _SPECK = 0.02
 _LEAST_AREA = 30
+_LEAST_FIELD_AREA = 150**2
 #: What covers less of a picture is dust in an empty field; what covers more is the field itself.
 _LEAST_COVER, _MOST_COVER = 0.005, 0.94
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -113,25 +114,22 @@ def without_mat(grey: Bytes, outline: Floats) -> Bytes | None:
     """Paint over the surround of an object that may really be a micrograph.
 
     A border round a picture, or the dark beyond a field stop, makes the field look like one solid
-    object: large, convex, and either rectangular or mostly of one level. For other objects, the
+    object: large, and either rectangular or round. For other objects, the
     answer is ``None``.
     """
     points, size = outline.astype(np.float32), area(outline)
-    if size < 0.2 * grey.size or size < 0.97 * cv2.contourArea(cv2.convexHull(points)):
+    centre, radius = cv2.minEnclosingCircle(points)
+    off_frame = outline[((outline > 1) & (outline + 1 < grey.shape[::-1])).all(axis=1)]
+    is_round = (np.hypot(*(off_frame - centre).T) > 0.96 * radius).all()
+    is_rectangular = size > 0.98 * np.prod(cv2.minAreaRect(points)[1])
+    if size < max(0.2 * grey.size, _LEAST_FIELD_AREA) or not (is_round or is_rectangular):
         return None
     inside = cv2.fillPoly(np.zeros_like(grey), [points.astype(np.int32)], 1)
-    field = cv2.erode(inside, _SQUARE, iterations=3, borderValue=0).view(bool)
-    if not field.any():
-        return None
-    level = np.median(grey[field])
-    is_rectangular = size > 0.97 * np.prod(cv2.minAreaRect(points)[1])
-    if not is_rectangular and np.median(np.abs(grey[field] - level)) > 10:
-        return None
+    surround = 1 - cv2.erode(inside, _SQUARE, iterations=3, borderValue=0)
     # The paint carries on the lighting next to it: a step would look like a round valve's margin.
-    near, weight = (
-        cv2.blur(plane.astype(np.float32), (31, 31)) for plane in ((grey - level) * field, field)
-    )
-    return np.where(field, grey, level + near / (weight + 1e-3) + 0.5).astype(np.uint8)
+    stride = max(grey.shape) // 100
+    paint = cv2.inpaint(grey[::stride, ::stride], surround[::stride, ::stride], 5, cv2.INPAINT_NS)
+    return np.where(surround, cv2.resize(cv2.blur(paint, (5, 5)), grey.shape[::-1]), grey)
 
 
 def is_ink(grey: Bytes) -> Booleans:

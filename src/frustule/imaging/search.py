@@ -43,7 +43,7 @@ def search(
     margins = _distinct(follow(levels, proposals, _LEAST_VALVE))
     margins = _distinct(margins + follow(levels, list(_pairs(margins)), _LEAST_VALVE))
     margins = _distinct([look_again(levels, margin) for margin in margins])
-    return [one for one in margins if one.confidence > SURE or not _is_text(one, levels[0])]
+    return [one for one in margins if not _is_text(one, levels[0])]
 
 
 def whole_picture(grey: Bytes) -> Box:
@@ -77,8 +77,9 @@ def _is_text(margin: Margin, grey: Bytes) -> bool:
     """Whether a margin holds far more pure black or white than its picture does."""
     crop, origin = cut_out(grey, margin.outline)
     inside = cv2.fillPoly(np.zeros_like(crop), [(margin.outline - origin).astype(np.int32)], 1)
-    usual_share = is_ink(grey[::8, ::8]).mean()
-    return bool((is_ink(crop) & inside).sum() > (0.05 + 2 * usual_share) * inside.sum())
+    # A convincing valve may have some glare on it.
+    limit = (0.3 if margin.confidence > SURE else 0.05) + 2 * is_ink(grey[::8, ::8]).mean()
+    return bool((is_ink(crop) & inside).sum() > limit * inside.sum())
 
 
 def _distinct(margins: list[Margin]) -> list[Margin]:
