@@ -84,7 +84,7 @@ def _count_votes(planes: Floats32) -> list[Proposal]:
     sizes = UNIT * np.exp(votes[3:5])
     turns = votes[5] + 1j * votes[6]
     headings = np.exp(-0.5j * np.angle(turns))
-    weights = presence * np.exp(-4 * _distance(offsets * headings, sizes) ** 2)
+    weights = presence * np.exp(-4 * _distance(offsets * headings, sizes) ** 2) + 1e-12
 
     proposals = []
     waiting = np.argsort(-weights, kind="stable")
