@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 from frustule.errors import FrustuleError
 
@@ -15,6 +19,9 @@ _Result = TypeVar("_Result")
 
 #: Called with ``(done, total)`` as long work goes on.
 Progress = Callable[[int, int], None]
+
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
 
 
 def worker_count(n_jobs: int | None) -> int:
@@ -29,6 +36,26 @@ def worker_count(n_jobs: int | None) -> int:
 def slices(count: int, size: int) -> list[slice]:
     """Cut ``range(count)`` into slices of at most `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep matrix products on their caller's thread, for as long as any thread asks for that.
+
+    The matrices here are small, and BLAS's own threads would only fight ours for the cores.
+    """
+    with _blas_lock:
+        _blas_limits.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:  # Whoever leaves last undoes the first limit, which knows the old count.
+            _blas_limits.pop().restore_original_limits()
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def map_in_threads(
@@ -52,6 +79,7 @@ def map_in_threads(
         return collect(map(function, items))
     pool = ThreadPoolExecutor(workers)
     try:
-        return collect(pool.map(function, items))
+        with one_blas_thread():
+            return collect(pool.map(function, items))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from frustule._parallel import Progress, map_in_threads, slices
+from frustule._parallel import Progress, map_in_threads, one_blas_thread, slices
 from frustule._types import Array, Floats, Integers, PathLike
 from frustule.classify.described import Described, join, with_small_picture
 from frustule.classify.identification import Identification, Reference
@@ -233,7 +233,8 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         kinds = [kind for kind in self._kinds() if taught.has(kind).any()]
         features = {kind: taught.features[kind] for kind in kinds}
         self._hold(Described(specimens, features), *np.unique(labels, return_inverse=True))
-        self._state = self._learn()
+        with one_blas_thread():
+            self._state = self._learn()
         self._adopt(self._state)
         return self
 
@@ -263,7 +264,8 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 Described(specimens, {k: rows for k, rows in found.items() if rows is not None})
             )
 
-        return map_in_threads(run, slices(len(given), _BATCH), self.n_jobs, progress)
+        with one_blas_thread():
+            return map_in_threads(run, slices(len(given), _BATCH), self.n_jobs, progress)
 
     def _identify(self, queries: Described) -> list[Identification]:
         probabilities, novelty = self._assess(queries)

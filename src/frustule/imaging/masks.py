@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from frustule._types import Array, Booleans, Floats
-from frustule.outline.chains import chain_border, codes_of
+from frustule.outline.pixel_borders import chain_border, codes_of
 from frustule.specimen import Flag, Specimen
 
 #: Regions with fewer pixels are specks, unless they are all that there is.

@@ -16,7 +16,7 @@ from frustule.io import limits
 from frustule.io.contents import Contents
 from frustule.io.links import pictures_near
 from frustule.io.text import read_text, tidy
-from frustule.outline.chains import STEPS, chain_border, codes_of
+from frustule.outline.pixel_borders import STEPS, chain_border, codes_of
 
 _END = re.compile(r"\s-1(?!\S)")
 # A name may hold spaces and numbers, so the scale's decimal mark is the landmark, if it has one.

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from frustule._compiled import kernel
 from frustule._types import Floats
 from frustule.errors import FrustuleError
+from frustule.outline.geometry import area
 
 Parametrisation = Literal["arc", "knots", "samples"]
 
@@ -51,8 +52,7 @@ def curvature(points: ArrayLike, parametrisation: Parametrisation = "arc") -> Fl
     curve = np.array(points, dtype=np.float64, order="C")
     if curve.shape[1:] != (2,) or len(curve) < 3 or not np.isfinite(curve).all():
         raise FrustuleError("points must be an (n, 2) array of finite numbers, with n >= 3")
-    x, y = (curve - curve[0]).T
-    direction = math.copysign(1, x @ np.roll(y, -1) - y @ np.roll(x, -1))
+    direction = math.copysign(1, area(curve))
     return direction * curvatures(curve[np.newaxis], parametrisation).ravel()
 
 

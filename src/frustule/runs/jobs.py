@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import logging
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
-
 from frustule import api
+from frustule._parallel import one_blas_thread
 from frustule.errors import FileError, FrustuleError
 from frustule.io.inputs import Input
 from frustule.io.pictures import Picture, is_picture, read_picture
@@ -71,23 +68,13 @@ def do_job(job: Job, model: RunModel | None) -> Outcome:
     if model is not None:
         model.load()  # A model that a worker cannot open is no fault of this field.
     try:
-        with _on_one_thread():
+        with one_blas_thread():
             return _examine_field(job, model)
     except FrustuleError as error:
         return Outcome(skips=[error])
     except Exception as error:  # One strange file must not hold up a survey for ever.
         logger.debug("%s failed", job.name, exc_info=True)
         return Outcome(skips=[FileError(job.input.path, f"failed unexpectedly: {error!r}")])
-
-
-def _on_one_thread() -> AbstractContextManager[object]:
-    """Workers share out the cores, and sums must not depend on how many threads made them."""
-    return _thread_pools().limit(limits=1)  # type: ignore[no-any-return]
-
-
-@functools.cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _examine_field(job: Job, model: RunModel | None) -> Outcome:

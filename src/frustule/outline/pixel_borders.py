@@ -1,4 +1,4 @@
-"""Freeman chain codes: the steps from each of a region's border pixels to the next."""
+"""The outer border of a region, from the Freeman chain that links its border pixels."""
 
 from __future__ import annotations
 
