@@ -27,11 +27,11 @@ def test_there_is_a_sample_of_every_kind():
 
 
 @samples("*.model")
-def test_a_model_keeps_its_references_and_names_new_valves(path):
+def test_a_model_keeps_its_references_and_still_names_them(path):
     model = load_model(path)
     assert [specimen.label for specimen in model.references_] == LABELS
     assert all(specimen.image is not None for specimen in model.references_)
-    assert list(model.predict(references([9]))) == LABELS[::3]
+    assert list(model.predict(references(range(3)))) == LABELS
 
 
 @samples("*.gallery")

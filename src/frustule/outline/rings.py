@@ -109,8 +109,8 @@ def sift(points: Floats, offsets: Integers) -> tuple[Rings, dict[int, str]]:
     causes : dict
         Why each unusable outline is so, by its index.
     """
-    points = np.require(points, np.float64, "CW")
-    offsets = np.require(offsets, np.int64, "CW")
+    points = np.require(points, np.float64, ["C", "W"])
+    offsets = np.require(offsets, np.int64, ["C", "W"])
     verdicts = np.empty(len(offsets) - 1, np.int64)
     _tidy_and_judge(points, offsets, verdicts, np.empty((_GRID + 1, _GRID), np.int32))
     causes = {int(index): _CAUSES[verdicts[index]] for index in np.flatnonzero(verdicts)}

@@ -34,7 +34,7 @@ def resample(rings: Rings, count: int) -> Floats:
     """
     samples = np.empty((len(rings), count, 2))
     lengths = np.empty(np.diff(rings.offsets).max(initial=0))
-    _resample(np.require(rings.points, np.float64, "CW"), rings.offsets, lengths, samples)
+    _resample(np.require(rings.points, np.float64, ["C", "W"]), rings.offsets, lengths, samples)
     return samples
 
 

@@ -47,4 +47,4 @@ def trace(image: Array, level: float = 0.5) -> Floats:
     lines = contourpy.contour_generator(z=padded, line_type="Separate").lines(0)
     ring = max((np.asarray(line)[:-1] for line in lines), key=lambda ring: abs(area(ring)))
     ring = (ring + np.array([left - 0.5, top - 0.5])).round(9)
-    return ring if area(ring) > 0 else ring[::-1].copy()
+    return np.ascontiguousarray(ring if area(ring) > 0 else ring[::-1])

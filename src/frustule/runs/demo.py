@@ -62,8 +62,8 @@ def draw_material(folder: Path, progress: Progress | None = None) -> dict[str, l
     def draw_and_save(seed: int) -> list[Specimen]:
         drawn = drawings[names[seed]](seed=seed)
         with atomic_write(folder / names[seed]) as scratch:
-            scale = {"resolution": (1 / PIXEL_SIZE,) * 2, "metadata": {"unit": "um"}}
-            tifffile.imwrite(scratch, drawn.pixels, imagej=True, **scale)
+            scale, unit = (1 / PIXEL_SIZE, 1 / PIXEL_SIZE), {"unit": "um"}
+            tifffile.imwrite(scratch, drawn.pixels, imagej=True, resolution=scale, metadata=unit)
         return drawn.valves
 
     truths = map_in_threads(draw_and_save, range(len(names)), -1, progress)
