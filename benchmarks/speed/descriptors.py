@@ -1,5 +1,6 @@
 """MCSS and AdaptiveMCSS beside pyefd: ``python -m benchmarks.speed.descriptors``."""
 
+import hashlib
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import pyefd
 
 import frustule
 from benchmarks.timing import report, side_by_side
+from frustule._parallel import map_in_threads
 from frustule.descriptors import MCSS, AdaptiveMCSS
 from frustule.descriptors.base import OutlineTransformer
 from frustule.outline.rings import pack
@@ -44,8 +46,13 @@ def beside_pyefd(descriptor: OutlineTransformer, count: int, point_count: int, t
 
 def threads() -> None:
     outlines = valves(20_000, 150)
-    times = side_by_side({str(n): partial(MCSS(n_jobs=n).transform, outlines) for n in (1, 2)}, 5)
-    report("MCSS, two threads against one", f"{times['1'] / times['2']:.2f}x", "1.7x")
+    calls = {f"MCSS {n}": partial(MCSS(n_jobs=n).transform, outlines) for n in (1, 2)}
+    # Hashing holds no lock and shares nothing, so it shows what two cores can give at the moment.
+    blocks = [bytes(20_000_000)] * 20
+    calls |= {f"hash {n}": partial(map_in_threads, hashlib.sha256, blocks, n) for n in (1, 2)}
+    times = side_by_side(calls, 8)
+    report("MCSS, two threads against one", f"{times['MCSS 1'] / times['MCSS 2']:.2f}x", "1.7x")
+    report("  the same for plain hashing", f"{times['hash 1'] / times['hash 2']:.2f}x")
 
 
 def growth() -> None:

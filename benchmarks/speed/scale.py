@@ -1,9 +1,10 @@
 """Batch jobs at scale, on drawn data: memory, cores, and a slide beside its own fields.
 
-With ``--full`` it does 1,000 fields and a gigapixel; without, a fifth and a sixteenth of that.
+``--fields 1000 --side 28`` does a thousand fields and a gigapixel, in about ten minutes.
 """
 
 import argparse
+import functools
 import shutil
 import tempfile
 from pathlib import Path
@@ -23,12 +24,14 @@ from frustule.synthetic.valves import PIXEL_SIZE, TAXA
 # A side that no tile's side is a multiple of, so that seams run through the fields.
 SIDE = 1024 + 16 * 7
 DISTINCT_FIELDS = 20
+MOST_ON_ONE_CORE = 200
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true")
-    field_count, slide_side = (1000, 28) if parser.parse_args().full else (200, 7)
+    parser.add_argument("--fields", type=int, default=200, help="at least 20")
+    parser.add_argument("--side", type=int, default=7, help="of the slide, in fields; at least 6")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         drawn = [draw_field(seed=900 + n, shape=(SIDE, SIDE)) for n in range(DISTINCT_FIELDS)]
@@ -36,8 +39,8 @@ def main() -> None:
         for number, pixels in enumerate(pictures):
             tifffile.imwrite(folder / f"{number}.tif", pixels)
         teach(folder / "flora.model")
-        by_field = streaming(folder, field_count)
-        slide(folder, pictures, slide_side, by_field)
+        by_field = streaming(folder, options.fields)
+        slide(folder, pictures, options.side, by_field)
 
 
 def teach(path: Path) -> None:
@@ -57,21 +60,27 @@ def identify(folder: Path, source: Path, run: str, jobs: int):
 
 def streaming(folder: Path, count: int) -> pd.DataFrame:
     """Returns the objects of each distinct field."""
-    for name, size in (("warm-up", 1), ("few", count // 10), ("many", count)):
-        (folder / name).mkdir()
-        for number in range(size):
-            copy = folder / name / f"{number}.tif"
-            shutil.copyfile(folder / f"{number % DISTINCT_FIELDS}.tif", copy)
-    identify(folder, folder / "warm-up", "warm-up run", 1)
-    few = identify(folder, folder / "few", "few on two", 2)
-    one, two = (identify(folder, folder / "many", f"on {jobs}", jobs) for jobs in (1, 2))
-    objects = pd.read_csv(folder / "on 2/specimens.csv")
-    same = objects.equals(pd.read_csv(folder / "on 1/specimens.csv"))
-    stored = sum(path.stat().st_size for path in (folder / "on 2").rglob("*"))
 
-    report(f"identify {count // 10} fields on two cores, peak memory", f"{few.megabytes:.0f} MB")
-    report(f"identify {count} fields on two cores, peak memory", f"{two.megabytes:.0f} MB", "flat")
-    report(f"  a field of {SIDE}×{SIDE} on one core", f"{one.seconds / count * 1e3:.0f} ms")
+    @functools.cache
+    def run(size: int, jobs: int):
+        source = folder / f"{size} fields"
+        source.mkdir(exist_ok=True)
+        for number in range(size):
+            shutil.copyfile(folder / f"{number % DISTINCT_FIELDS}.tif", source / f"{number}.tif")
+        cost = identify(folder, source, f"{size} on {jobs}", jobs)
+        return cost, pd.read_csv(folder / f"{size} on {jobs}/specimens.csv")
+
+    run(1, 1)  # Compiles whatever is not yet.
+    for size in (count // 10, count):
+        cost, objects = run(size, 2)
+        figure = f"{cost.seconds:.0f} s, {cost.megabytes:.0f} MB"
+        report(f"identify {size} fields on two cores: time, peak memory", figure, "flat memory")
+    stored = sum(path.stat().st_size for path in (folder / f"{count} on 2").rglob("*"))
+
+    size = min(count, MOST_ON_ONE_CORE)
+    (one, table), (two, other_table) = run(size, 1), run(size, 2)
+    same = table.equals(other_table)
+    report(f"identify {size} fields on one core, a field", f"{one.seconds / size * 1e3:.0f} ms")
     report("  two cores against one", f"{one.seconds / two.seconds:.2f}x", "1.7x")
     report("  the same table on both", str(same), "True")
     report("  disk space an object", f"{stored / len(objects) / 1e3:.0f} kB")
