@@ -52,7 +52,7 @@ FEATURES = {
         "repeated_holdout(Identifier(n_jobs=-1), X, [x.label for x in X], repeats=2)",
     ),
     "search": Feature(
-        "search {in}/one.csv --in {in}/outlines.csv -o {out}.png",
+        "search {in}/one.csv --in {in}/outlines.csv -o {out}.html",
         "Gallery(X, n_jobs=-1).query(X[:1], k=10)",
     ),
     "compare": Feature(
