@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from frustule._parallel import Progress
-from frustule._types import Array, Booleans
+from frustule._types import Array, Booleans, Floats, Integers
 from frustule.analysis.evaluation import cross_validate
 from frustule.classify.base import Inputs, ReferenceModel, labels_of
 from frustule.classify.described import Described
+from frustule.retrieval.elastic import match_pairs
 from frustule.retrieval.gallery import Gallery
+from frustule.retrieval.profiles import describe
+from frustule.specimen import Specimen
 
 # A label is doubted when the other references give it less than this, and one rival far more.
 _UNLIKELY = 0.05
@@ -20,6 +25,7 @@ _LIKELY = 0.7
 _TWIN_SHARE = 0.2
 _ROUNDING = 1e-3
 _NEIGHBOURS = 4
+_CANDIDATES = 32
 
 
 def likely_mislabelled(
@@ -53,8 +59,8 @@ def likely_duplicates(
         `specimen`, `label`, `twin` (the index of the earlier one), `twin_label`, and the elastic
         `distance` between them.
     """
-    labels, specimens = labels_of(described, y), described.specimens
-    distances, neighbours = Gallery(specimens, n_jobs=n_jobs).query(specimens, _NEIGHBOURS)
+    labels = labels_of(described, y)
+    distances, neighbours = _nearest_neighbours(described.specimens, n_jobs)
     rows = np.broadcast_to(np.arange(len(labels))[:, None], neighbours.shape)
     others = rows != neighbours
     rows, neighbours, distances = rows[others], neighbours[others], distances[others]
@@ -75,6 +81,19 @@ def likely_duplicates(
         }
     )
     return table.sort_values(["specimen", "twin"]).drop_duplicates("specimen", ignore_index=True)
+
+
+def _nearest_neighbours(
+    specimens: Sequence[Specimen], n_jobs: int | None
+) -> tuple[Floats, Integers]:
+    # A twin has all but the same signature, so a short list holds it.
+    candidates = Gallery(specimens, n_jobs=n_jobs).shortlist(specimens, _CANDIDATES)
+    profiles = describe(specimens, n_jobs=n_jobs)
+    rows = np.repeat(np.arange(len(specimens)), candidates.shape[1])
+    distances = match_pairs(profiles, profiles, rows, candidates.ravel(), n_jobs=n_jobs)
+    distances = distances.reshape(candidates.shape)
+    nearest = np.lexsort((candidates, distances))[:, :_NEIGHBOURS]
+    return np.take_along_axis(distances, nearest, 1), np.take_along_axis(candidates, nearest, 1)
 
 
 def _unusually_small(distances: Array, share: float = _TWIN_SHARE) -> Booleans:
