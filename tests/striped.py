@@ -19,6 +19,7 @@ def striped_valve(
     depth=30.0,
     noise=0.0,
     wave=np.cos,
+    fibulae=0.0,
 ):
     """Sizes are in µm. The striae of a valve as wide as it is long are radii."""
     side = 1.2 * length / pixel_size
@@ -31,6 +32,8 @@ def striped_valve(
     run = np.angle(place) * length / 2 if length == width else abs(along) - slant * abs(across)
     striated = (abs(across) > axial_area / 2) & (abs(along) > central_area / 2) & (reach < 1)
     grey = 140 + depth * wave(2 * np.pi * run * density / 10) * striated
+    keel = (across > 0.6 * width / 2 * np.sqrt(abs(1 - (2 * along / length) ** 2))) & (reach < 1)
+    grey += 70 * np.sin(2 * np.pi * along * fibulae / 10) * keel
     grey -= 60 * np.exp(-(((reach - 1) * width / 0.5) ** 2)) * (1 + 0.2 * np.tanh(along + across))
     grey += noise * np.random.default_rng(0).normal(size=grey.shape)
 

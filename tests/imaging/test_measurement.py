@@ -57,6 +57,14 @@ def test_a_stria_that_shows_both_edges_counts_once():
     assert measure(valve).striae_per_10um == pytest.approx(7, rel=0.03)
 
 
+@pytest.mark.parametrize("degrees", [0, 180])
+def test_fibulae_along_one_margin_are_not_striae(degrees):
+    keeled = {"fibulae": 10, "width": 5, "pixel_size": 0.05, "noise": 5, "degrees": degrees}
+    faint = measure(striped_valve(30, depth=2, **keeled))
+    assert faint.striae_per_10um == pytest.approx(30, rel=0.03)
+    assert measure(striped_valve(depth=0, **keeled)).striae_note == "not resolved"
+
+
 def test_drawn_taxa_give_their_true_density_or_none():
     errors = []
     for seed, taxon in enumerate(TAXA):

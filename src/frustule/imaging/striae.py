@@ -27,8 +27,10 @@ _LEAST_PIXELS_PER_STRIA = 2.5
 _FINEST_THAT_ALIASES = 25.0
 
 # From one margin to the other, leaving out the margins themselves and the raphe.
-_TRACKS = np.r_[0.08:0.42:12j, 0.58:0.92:12j]
-_TRACK_LENGTH = 0.85
+_TRACKS = np.r_[0.05:0.35:12j, 0.65:0.95:12j]
+_TRACK_LENGTH = 0.95
+# A pattern that only this many tracks along one margin show is a row of fibulae, or a neighbour.
+_MARGIN_TRACKS = 9
 _RINGS = np.linspace(0.7, 0.94, 12)
 
 # Spectra are read in even steps of log density, wide enough to have flanks at both ends.
@@ -64,7 +66,9 @@ def count_striae(specimen: Specimen, sections: Sections, pixel_size: float) -> f
     if min(finest, FINEST) < max(COARSEST, _LEAST_STRIAE / track_length):
         return TOO_FEW_PIXELS
 
-    power = _spectrum(grey_levels_at(specimen, points, spacing), samples_per_10um)
+    powers = _slope_powers(grey_levels_at(specimen, points, spacing), samples_per_10um)
+    parts = [powers] if sections.is_round else [powers[_MARGIN_TRACKS:], powers[:-_MARGIN_TRACKS]]
+    power = np.min([_by_density(part.mean(axis=0), samples_per_10um) for part in parts], axis=0)
     density = _peak_density(power, track_length)
     if density is None:
         return NOT_RESOLVED
@@ -90,17 +94,21 @@ def _rings(sections: Sections, spacing: float) -> Floats:
     )
 
 
-def _spectrum(profiles: Floats32, samples_per_10um: float) -> Floats:
-    """Return the mean power of the profiles' slopes at each of `_DENSITIES`."""
+def _slope_powers(profiles: Floats32, samples_per_10um: float) -> Floats32:
+    """Return the power spectrum of each profile's slope."""
     slopes = np.diff(profiles)
     # Evened out over 2 µm, so that debris or the central nodule cannot outweigh faint striae.
     local = ndimage.uniform_filter1d(slopes**2, max(3, round(samples_per_10um / 5) | 1))
     slopes /= np.sqrt(np.abs(local) + 0.2 * local.mean() + _ROUNDING_VARIANCE)
     count = slopes.shape[1]
     taper = np.sin(np.pi * (np.arange(count) + 0.5) / count) ** 0.5
-    size = fft.next_fast_len(4 * count, real=True)
-    power = (np.abs(fft.rfft(slopes * taper.astype(np.float32), size)) ** 2).mean(axis=0)
-    power /= count * samples_per_10um
+    spectra = fft.rfft(slopes * taper.astype(np.float32), 2 * fft.next_fast_len(2 * count, True))
+    return np.asarray(np.abs(spectra) ** 2 / (count * samples_per_10um))
+
+
+def _by_density(power: Floats32, samples_per_10um: float) -> Floats:
+    """Return a spectrum's mean power around each of `_DENSITIES`."""
+    size = 2 * (len(power) - 1)
     # Read from the running sum, so that no narrow peak falls between two densities.
     edges = np.append(_DENSITIES, 2**7) / 2 ** (0.5 / _STEPS_PER_OCTAVE) * size / samples_per_10um
     sums = np.interp(edges, np.arange(len(power)) + 0.5, np.cumsum(power, dtype=np.float64))
