@@ -61,7 +61,10 @@ def _sum_up(output: Path) -> None:
     from frustule.runs.store import Run
 
     with Run(output) as run:
-        files = run.value("SELECT count(DISTINCT path) FROM fields WHERE NOT withdrawn")
+        files = run.value(
+            """SELECT count(DISTINCT path) FROM fields WHERE NOT withdrawn
+            AND (width IS NOT NULL OR key IN (SELECT field FROM objects))"""
+        )
         statuses = run.query("SELECT status, count(*) FROM live_objects GROUP BY 1 ORDER BY 2 DESC")
         total, flagged, in_pixels = run.query(
             "SELECT count(*), total(flags != ''), total(unit = 'px') FROM live_objects"

@@ -52,7 +52,7 @@ def _list(help: str, metavar: str = "FILE") -> Any:
 
 def command(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="RUN...", help="Runs, or count sheets (CSV or xlsx).")
+        list[Path], typer.Argument(metavar="RUN", help="Runs, or count sheets (CSV or xlsx).")
     ],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the table here: .csv or .xlsx.")

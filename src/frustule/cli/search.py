@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def command(
     query: Annotated[
         list[Path],
-        typer.Argument(metavar="QUERY...", help="Pictures, outline files, or folders of them."),
+        typer.Argument(metavar="QUERY", help="Pictures, outline files, or folders of them."),
     ],
     collection: Annotated[
         list[Path],

@@ -42,7 +42,7 @@ def _positive(value: float | None) -> float | None:
 
 Inputs = Annotated[
     list[Path],
-    typer.Argument(metavar="INPUT...", help="Pictures, outline files, or folders of them."),
+    typer.Argument(metavar="INPUT", help="Pictures, outline files, or folders of them."),
 ]
 PixelSize = Annotated[
     float | None,

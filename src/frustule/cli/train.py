@@ -23,7 +23,7 @@ def command(
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="INPUT...", help="Labelled pictures or outline files, folders of them, or runs."
+            metavar="INPUT", help="Labelled pictures or outline files, folders of them, or runs."
         ),
     ] = None,
     start: Annotated[
