@@ -50,6 +50,13 @@ def test_what_both_outliner_and_model_doubt_counts_only_once_a_person_says_so(tm
         assert counted(run)["s"] == {"A": 1, "Unknown": 1}
 
 
+def test_a_guessed_name_does_not_make_a_doubtful_object_a_valve(tmp_path):
+    with listed_run(tmp_path, {"s/1": ["A 0.3 doubtful", "B 0.3"]}) as run:
+        assert counted(run)["s"] == {"B": 1}
+        say(run, 1, "confirmed", "A")
+        assert counted(run)["s"] == {"A": 1, "B": 1}
+
+
 def test_whole_fields_are_counted_in_order_until_the_target_is_met(tmp_path):
     fields = {"s/1": ["A", "A"], "s/2": ["B", "B"], "s/3": ["C", "C 0.1"], "t/1": ["D"]}
     with listed_run(tmp_path, fields) as run:

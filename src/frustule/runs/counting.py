@@ -30,6 +30,8 @@ TALLY_COLUMNS = """key, id, status, label, form, flags, reviewed, by_person,
 _NOT_DIATOMS = {Status.DEBRIS: "debris", Status.DELETED: "deleted outlines"}
 # An error rate from fewer valves than this says nothing.
 _FEWEST_CHECKED = 10
+# Debris often passes for a taxon with varied references, but seldom with this probability.
+_LEAST_PROBABILITY = 0.5
 
 
 class Tallied(NamedTuple):
@@ -169,12 +171,7 @@ def tally(row: sqlite3.Row, rules: CountingRules) -> Tallied:
         taxon = name or (UNNAMED if status == Status.UNNAMED else UNKNOWN)
         flags = row["flags"].split()
         left_out = rules.reason_to_leave_out(form, flags, is_unknown=taxon == UNKNOWN)
-        # Neither the outliner nor the model takes it for a valve, so it waits for a person.
-        if (
-            taxon == UNKNOWN
-            and Flag.DOUBTFUL in flags
-            and not (row["reviewed"] or row["by_person"])
-        ):
+        if Flag.DOUBTFUL in flags and _model_doubts_too(row):
             left_out = left_out or "likely debris, unreviewed"
     return Tallied(
         row["key"],
@@ -188,6 +185,15 @@ def tally(row: sqlite3.Row, rules: CountingRules) -> Tallied:
         is_flagged=bool(row["flags"]),
         length=row["length"],
     )
+
+
+def _model_doubts_too(row: sqlite3.Row) -> bool:
+    """Whether no person has seen an object, and the model does not know it or only guesses."""
+    if row["reviewed"] or row["by_person"] or row["label"]:
+        return False
+    if row["status"] == Status.SUGGESTED:
+        return bool(row["probability"] < _LEAST_PROBABILITY)
+    return bool(row["status"] == Status.UNKNOWN)
 
 
 def shuffled(objects: Iterable[Tallied]) -> list[Tallied]:
