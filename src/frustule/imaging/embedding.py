@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,18 +20,28 @@ from frustule.specimen import Specimen
 DEFAULT_MODEL = "facebook/dinov2-small"
 
 #: Raised whenever `embed` gives other numbers, so that stored models are rebuilt.
-VERSION = 2
+VERSION = 3
 
-_PATCH_COUNT = 256
-# The picture's sides are in this power of the valve's proportions: slender valves are widened, or
-# their striae would be shorter than a patch.
-_PROPORTION_POWER = 0.25
+
+class _Look(NamedTuple):
+    """One way of showing a valve to the network."""
+
+    patch_count: int
+    #: The picture's sides are in this power of the valve's proportions. Below 1, slender valves
+    #: are widened, or their striae would be shorter than a patch.
+    proportion_power: float
+    mirrored: bool
+
+
+# Averaging two looks evens out how the striae happen to fall on the patches.
+_LOOKS = (_Look(512, 0.25, mirrored=False), _Look(256, 0.7, mirrored=True))
 # The surround that is shown, as a share of the valve's size. Its outer half fades to grey, which
 # hides neighbours and debris, and still forgives an outline that is a little tight.
 _SURROUND = 0.2
 _CONTRAST = 0.8
 # How far up the network the layers that are read lie. The last ones care less about texture.
-_DEPTHS = (1 / 2, 2 / 3, 5 / 6)
+_DEPTHS = (5 / 12, 8 / 12, 11 / 12)
+_SUMMARIES_A_LAYER = 6
 
 
 def embed(
@@ -48,8 +58,9 @@ def embed(
 
     Returns
     -------
-    ndarray of shape (len(specimens), 9 * the network's width)
-        From each of three layers, the class token and the mean and spread of the valve's patches.
+    ndarray of shape (len(specimens), 18 * the network's width)
+        From each of three layers: the class token, the spread of the valve's patches, and their
+        mean at the centre, the poles, the axis and the margins.
 
     Raises
     ------
@@ -59,9 +70,8 @@ def embed(
     network = load_network(os.fspath(model))
     # One at a time: pictures differ in shape, and PyTorch spreads each over the cores.
     rows = map_in_threads(lambda one: _embed_one(one, network), list(specimens), None, progress)
-    return np.array(rows, np.float32).reshape(
-        len(rows), 3 * len(_DEPTHS) * network.config.hidden_size
-    )
+    width = _SUMMARIES_A_LAYER * len(_DEPTHS) * network.config.hidden_size
+    return np.array(rows, np.float32).reshape(len(rows), width)
 
 
 @lru_cache(maxsize=1)
@@ -91,9 +101,14 @@ def load_network(model: str) -> Any:
 
 
 def _embed_one(specimen: Specimen, network: Any) -> Floats32:
+    patch = network.config.patch_size
+    pictures = (_upright_picture(specimen, look, patch) for look in _LOOKS)
+    return np.asarray(np.mean([_summarise(*each, network) for each in pictures], axis=0))
+
+
+def _summarise(picture: Floats32, cover: Floats32, network: Any) -> Floats32:
     import torch
 
-    picture, cover = _upright_picture(specimen, network.config.patch_size)
     with torch.inference_mode():
         batch = torch.from_numpy(picture).expand(1, 3, -1, -1)
         layers = network(batch, output_hidden_states=True).hidden_states
@@ -102,16 +117,27 @@ def _embed_one(specimen: Specimen, network: Any) -> Floats32:
     whole, patches = tokens[:, 0], tokens[:, 1:]
     mean = cover.ravel() @ patches
     spread = np.sqrt(cover.ravel() @ (patches - mean[:, None]) ** 2)
-    return np.concatenate([whole, mean, spread], axis=None)
+    return np.concatenate([whole, spread, _zones(cover) @ patches], axis=None)
 
 
-def _upright_picture(specimen: Specimen, patch: int) -> tuple[Floats32, Floats32]:
+def _zones(cover: Floats32) -> Floats32:
+    """Each patch's weight at the centre, the poles, the axis and the margins, as four rows."""
+    along = np.abs(np.linspace(-1, 1, len(cover)))[:, None]
+    across = np.abs((2 * cover.cumsum(axis=1) - cover) / (cover.sum(axis=1)[:, None] + 1e-9) - 1)
+    centre = np.exp(-((along / 0.2) ** 2) - (across / 0.5) ** 2)
+    poles = np.clip((along - 0.55) / 0.25, 0, 1)
+    axis, margins = np.exp(-((across / 0.3) ** 2)), across**2
+    weights = np.array([(cover * zone).ravel() + 1e-9 for zone in (centre, poles, axis, margins)])
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+def _upright_picture(specimen: Specimen, look: _Look, patch: int) -> tuple[Floats32, Floats32]:
     """Return the valve alone, in one pose and contrast, and each patch's share of its area."""
     sections = cut_sections(check_outline(specimen))
     margin = _SURROUND * np.sqrt(sections.length * sections.breadth)
     height, width = sections.length + 2 * margin, sections.breadth + 2 * margin
-    columns = max(2, round(np.sqrt(_PATCH_COUNT * (width / height) ** _PROPORTION_POWER)))
-    rows = round(_PATCH_COUNT / columns)
+    columns = max(2, round(np.sqrt(look.patch_count * (width / height) ** look.proportion_power)))
+    rows = round(look.patch_count / columns)
     steps = height / (rows * patch), width / (columns * patch)
     along = centred_steps(rows * patch, steps[0])[:, None]
     across = centred_steps(columns * patch, steps[1]) + sections.offset
@@ -130,7 +156,7 @@ def _upright_picture(specimen: Specimen, patch: int) -> tuple[Floats32, Floats32
     weight = inside * (1 + 0.05 * grey)
     for axis in range(2):
         profile = weight.sum(axis=1 - axis)
-        if profile @ centred_steps(len(profile), 1) > 0:
+        if (profile @ centred_steps(len(profile), 1) > 0) != (look.mirrored and axis == 1):
             grey, inside = np.flip(grey, axis), np.flip(inside, axis)
     cover = inside.reshape(rows, patch, columns, patch).sum(axis=(1, 3)) / inside.sum()
     return np.ascontiguousarray(grey, np.float32), cover.astype(np.float32)
