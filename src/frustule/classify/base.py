@@ -83,6 +83,10 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """The kinds of evidence that the fitted model can use."""
         return tuple(self._taught.features)
 
+    def _query_kinds(self) -> Collection[str]:
+        """The kinds of feature to compute for what is to be named."""
+        return self._taught.features
+
     def _evidence(self, queries: Described) -> list[tuple[str, ...]]:
         offered = np.column_stack([queries.has(kind) for kind in self.evidence_])
         return [tuple(itertools.compress(self.evidence_, row)) for row in offered]
@@ -158,7 +162,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def assess(self, X: Inputs) -> tuple[Floats, Floats]:
         """`predict_proba` and `novelty` together, for the price of one."""
         check_is_fitted(self)
-        parts = self._in_batches(X, self._taught.features, self._assess)
+        parts = self._in_batches(X, self._query_kinds(), self._assess)
         nothing = (np.empty((0, len(self.classes_))), np.empty(0))
         probabilities, novelty = map(np.concatenate, zip(nothing, *parts, strict=True))
         return probabilities, novelty
@@ -166,7 +170,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def identify(self, X: Inputs, progress: Progress | None = None) -> list[Identification]:
         """For each of `X`: the best names, whether it is unknown, and the nearest references."""
         check_is_fitted(self)
-        parts = self._in_batches(X, self._taught.features, self._identify, progress)
+        parts = self._in_batches(X, self._query_kinds(), self._identify, progress)
         return [answer for part in parts for answer in part]
 
     def save(self, path: PathLike) -> None:

@@ -12,7 +12,9 @@ import numpy as np
 
 from frustule._parallel import map_in_threads, slices
 from frustule._types import Array, Floats, Floats32, Integers, PathLike
+from frustule.classify import cut_valves
 from frustule.classify.base import ReferenceModel, prefixed, unprefixed
+from frustule.classify.cut_valves import PIECES, PieceModel
 from frustule.classify.described import Described
 from frustule.classify.evidence import (
     ELASTIC_EXPERT,
@@ -34,6 +36,9 @@ from frustule.specimen import Specimen
 _MATCHED_CLASSES = 6
 # Elastic distances well below this all mean the same: as alike as two tracings of one valve.
 _ELASTIC_FLOOR = 0.05
+
+# Up to this novelty, a valve at the frame is taken to be whole, as in a tight crop.
+_AS_GOOD_AS_WHOLE = 0.5
 
 _FEW_HELD_OUT = 10
 _QUERIES_AT_A_TIME = 256
@@ -118,13 +123,19 @@ class Identifier(ReferenceModel):
         if not 0.5 < self.known_share < 1:
             raise FrustuleError(f"known_share must lie between 0.5 and 1, not {self.known_share}")
         # Shape picks the references that are shown, even where it has no say in the name.
-        return list(dict.fromkeys(["shape", *self._allowed()]))
+        kinds = list(dict.fromkeys(["shape", *self._allowed()]))
+        return kinds + [PIECES] * ({*cut_valves.PIECE_EVIDENCE} <= {*self.evidence})
+
+    def _query_kinds(self) -> list[str]:
+        return [kind for kind in self._taught.features if kind != PIECES]
 
     def _features(self, kind: str, specimens: Sequence[Specimen]) -> Array | None:
+        if kind == PIECES:
+            return cut_valves.piece_features(specimens)
         return features_of(kind, specimens, self._network())
 
     def _feature_version(self, kind: str) -> int:
-        return feature_version(kind)
+        return cut_valves.pieces_version() if kind == PIECES else feature_version(kind)
 
     def _stored_parameters(self) -> dict[str, Any]:
         network = self._network()
@@ -153,6 +164,9 @@ class Identifier(ReferenceModel):
             state |= prefixed("fusion/" + "+".join(kinds), fusion._asdict())
         for name, metric in self._learn_metrics(self._numbers).items():
             state |= prefixed(f"metric/{name}", metric._asdict())
+        if PIECES in self._taught.features:
+            pieces = PieceModel.learn(self._taught, self._numbers, folds)
+            state |= prefixed(PIECES, pieces.to_arrays())
         return state
 
     def _adopt(self, state: Mapping[str, Array]) -> None:
@@ -164,6 +178,8 @@ class Identifier(ReferenceModel):
             kinds: Fusion(**unprefixed("fusion/" + "+".join(kinds), state))
             for kinds in self._combinations()
         }
+        pieces = unprefixed(PIECES, state)
+        self._pieces = PieceModel.from_arrays(pieces) if pieces else None
         profiles = Profiles(self.references_)
         self._shortlist = Shortlist(self._metrics["form"], shapes, self._numbers, profiles)
 
@@ -179,6 +195,9 @@ class Identifier(ReferenceModel):
             rows = np.array([each == kinds for each in evidence])
             own_costs = costs[rows][..., self._experts(kinds)[0]]
             probabilities[rows], novelty[rows] = self._fusions[kinds].assess(own_costs)
+        cut = np.flatnonzero(cut_valves.is_cut(queries) & (novelty > _AS_GOOD_AS_WHOLE))
+        if self._pieces is not None and len(cut):
+            probabilities[cut], novelty[cut] = self._pieces.assess(queries.take(cut))
         return probabilities, novelty
 
     def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:

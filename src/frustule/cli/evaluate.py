@@ -72,6 +72,7 @@ def command(
     """Measure how well taxa are told apart, and list references that look wrong or repeated."""
     from frustule.analysis.evaluation import leave_one_out, repeated_holdout
     from frustule.analysis.evaluation_suspects import likely_duplicates, likely_mislabelled
+    from frustule.classify.evidence import KINDS
     from frustule.classify.models import make_model
     from frustule.cli import evaluation_tables
 
@@ -119,9 +120,10 @@ def command(
                 seed=seed,
                 progress=progress,
             )
+    evidence = [kind for kind in KINDS if kind in described.features]
     shared.say(
         f"{len(specimens):,} specimens of {len(result.classes):,} taxa, named by "
-        f"{', '.join(described.features)}; {protocol.value}" + (f" by {group}" if group else "")
+        f"{', '.join(evidence)}; {protocol.value}" + (f" by {group}" if group else "")
     )
     evaluation_tables.print_scores(result)
     with shared.progress_bar("Checking references") as progress:
