@@ -36,6 +36,10 @@ class Flag(StrEnum):
     CLOSE_RIVAL = "close-rival"
 
 
+#: For the frame's edges, in the order of a box's ``(x_min, y_min, x_max, y_max)``.
+CUT_FLAGS = (Flag.CUT_LEFT, Flag.CUT_TOP, Flag.CUT_RIGHT, Flag.CUT_BOTTOM)
+
+
 @dataclasses.dataclass(frozen=True, init=False, eq=False, repr=False)
 class Specimen:
     """One outlined object, with what is known about it. Immutable.

@@ -131,6 +131,13 @@ def test_a_picture_of_nothing_gets_a_usable_flagged_outline(shape):
     assert len(pack([main])) == 1
 
 
+def test_the_tip_of_a_neighbour_at_the_frame_is_not_the_main_object():
+    pixels, _ = arranged((10, 60, 0.1))
+    (neighbour,) = find_valves(pixels)
+    assert Flag.CUT_LEFT in neighbour.flags
+    assert Flag.FALLBACK in find_main_object(pixels).flags
+
+
 def test_a_blank_picture_has_no_main_object():
     with pytest.raises(FrustuleError, match="blank"):
         find_main_object(np.full((50, 50), 7))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from frustule.specimen import Flag
+from frustule.specimen import CUT_FLAGS, Flag
 
 #: How many valves the review page counts in a sample, unless told otherwise.
 DEFAULT_TARGET = 400
@@ -20,7 +20,7 @@ Choice = Literal["count", "skip"]
 _EXCLUDING_EDGES = {
     "count": frozenset[str](),
     "two-edges": frozenset({Flag.CUT_RIGHT, Flag.CUT_BOTTOM}),
-    "skip": frozenset({Flag.CUT_RIGHT, Flag.CUT_BOTTOM, Flag.CUT_LEFT, Flag.CUT_TOP}),
+    "skip": frozenset(CUT_FLAGS),
 }
 
 

@@ -21,7 +21,7 @@ from frustule.classify.evidence import VIEWS, feature_version, features_of
 from frustule.classify.fusion import Fusion
 from frustule.classify.metric import Metric, MetricSettings
 from frustule.errors import OutlineError
-from frustule.specimen import Flag, Specimen
+from frustule.specimen import CUT_FLAGS, Specimen
 
 #: The kind of feature that holds a reference's pieces, side by side.
 PIECES = "pieces"
@@ -30,7 +30,6 @@ PIECE_EVIDENCE = ("shape", "face")
 
 #: Raise this with any change to how pieces are cut.
 _VERSION = 1
-_CUT = frozenset({Flag.CUT_LEFT, Flag.CUT_TOP, Flag.CUT_RIGHT, Flag.CUT_BOTTOM})
 # The least and the most of a valve that each of its pieces shows.
 _SHARES = ((0.1, 0.45), (0.45, 0.9))
 _COMPONENTS = 256
@@ -62,7 +61,7 @@ def piece_features(specimens: Sequence[Specimen]) -> Floats32 | None:
 
 def is_cut(queries: Described) -> Booleans:
     """Which specimens are cut by the frame, and have the evidence to be named as pieces."""
-    flagged = np.array([bool(each.flags & _CUT) for each in queries.specimens], bool)
+    flagged = np.array([not each.flags.isdisjoint(CUT_FLAGS) for each in queries.specimens], bool)
     return np.asarray(flagged & queries.has("face"))
 
 

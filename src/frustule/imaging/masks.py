@@ -10,7 +10,7 @@ import numpy as np
 
 from frustule._types import Array, Booleans, Floats
 from frustule.outline.pixel_borders import chain_border, codes_of
-from frustule.specimen import Flag, Specimen
+from frustule.specimen import CUT_FLAGS, Flag, Specimen
 
 #: Regions with fewer pixels are specks, unless they are all that there is.
 LEAST_AREA = 9
@@ -20,7 +20,6 @@ RIVAL_SHARE = 0.5
 _JPEG_BLOCK = 8
 _SHADE = 10
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-_EDGES = (Flag.CUT_TOP, Flag.CUT_BOTTOM, Flag.CUT_LEFT, Flag.CUT_RIGHT)
 
 
 class _Region(NamedTuple):
@@ -91,7 +90,7 @@ def outline_regions(regions: Array, *, main_only: bool) -> list[Specimen]:
     specimens = []
     for region in sorted(found, key=lambda region: (region.top, region.left)):
         bottom, right = np.add((region.top, region.left), region.mask.shape) == regions.shape
-        cut = zip(_EDGES, (region.top == 0, bottom, region.left == 0, right), strict=True)
+        cut = zip(CUT_FLAGS, (region.left == 0, region.top == 0, right, bottom), strict=True)
         specimens.append(_specimen(region, [flag for flag, is_cut in cut if is_cut], regions))
     return specimens
 

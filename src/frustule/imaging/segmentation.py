@@ -25,13 +25,15 @@ from frustule.imaging.proposals import Proposal
 from frustule.imaging.search import SURE, search, whole_picture
 from frustule.imaging.views import neighbours, pyramid
 from frustule.outline.geometry import area, centroid
-from frustule.specimen import Flag, Specimen
+from frustule.specimen import CUT_FLAGS, Flag, Specimen
 
 __all__ = ["find_main_object", "find_valves", "limit_threads", "outline_from_hint", "specimen_in"]
 
 _LEAST_GUESS = 0.02
 #: A valve is overlapped if others cover this share of it.
 _OVERLAP = 0.06
+#: As shares of the picture's area and of its sides.
+_BYSTANDER_AREA, _BYSTANDER_OFFSET = 0.1, 0.3
 #: Clicks this many pixels apart mean the same spot.
 _DOUBLE_CLICK = 4
 
@@ -86,11 +88,13 @@ def find_main_object(pixels: ArrayLike, pixel_size: float | None = None) -> Spec
         return found[main].replace(flags=found[main].flags | rivalry)
 
     margins = search(levels, pixel_size, expects_one=True)
-    if not margins:
-        outline = _rough_outline(np.asarray(pixels), levels)
-        return specimen_in(outline, grey, pixel_size, [Flag.FALLBACK])
-    main, rivalry = _most_prominent([(one.outline, one.confidence) for one in margins], grey)
-    return _valve(margins[main], margins, levels, pixel_size, rivalry)
+    if margins:
+        main, rivalry = _most_prominent([(one.outline, one.confidence) for one in margins], grey)
+        valve = _valve(margins[main], margins, levels, pixel_size, rivalry)
+        if not (valve.flags & {Flag.DOUBTFUL, *CUT_FLAGS} and _is_bystander(valve.outline, grey)):
+            return valve
+    outline = _rough_outline(np.asarray(pixels), levels)
+    return specimen_in(outline, grey, pixel_size, [Flag.FALLBACK])
 
 
 def outline_from_hint(
@@ -157,13 +161,20 @@ def _most_prominent(objects: list[tuple[Floats, float]], grey: Bytes) -> tuple[i
     return first, {Flag.CLOSE_RIVAL} if is_close else set()
 
 
+def _is_bystander(outline: Floats, grey: Bytes) -> bool:
+    """Whether an object is small and far from the middle: hardly what a picture was taken of."""
+    offset = np.hypot(*(centroid(outline) / grey.shape[::-1] - 0.5))
+    return bool(area(outline) < _BYSTANDER_AREA * grey.size and offset > _BYSTANDER_OFFSET)
+
+
 def _rough_outline(pixels: Array, levels: list[Bytes]) -> Floats:
     """Take the tracer's guess at the whole picture, or a classical outline, or else an ellipse."""
     box = whole_picture(levels[0])
     for guess in follow(levels, [Proposal(box, 0.0)], _LEAST_GUESS):
         return finish(guess, levels[0])
     for outline in classical.outline_objects(pixels):
-        return outline
+        if not _is_bystander(outline, levels[0]):
+            return outline
     turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
     ellipse = np.column_stack([box.length * np.cos(turns), box.width * np.sin(turns)]) / 2
     return np.asarray(ellipse @ box.axes + (box.x, box.y))
@@ -191,8 +202,7 @@ def specimen_in(
     """Clip an outline to the frame, note which edges cut it, and give it its crop."""
     size = np.array(grey.shape[::-1])
     at_edge = [*(outline.min(axis=0) <= 0), *(outline.max(axis=0) >= size)]
-    edges = (Flag.CUT_LEFT, Flag.CUT_TOP, Flag.CUT_RIGHT, Flag.CUT_BOTTOM)
-    flags = [*flags, *(edge for edge, is_cut in zip(edges, at_edge, strict=True) if is_cut)]
+    flags = [*flags, *(edge for edge, is_cut in zip(CUT_FLAGS, at_edge, strict=True) if is_cut)]
     outline = np.clip(outline, 0, size)
     image, origin = cut_out(grey, outline)
     return Specimen(outline, pixel_size=pixel_size, image=image, image_origin=origin, flags=flags)

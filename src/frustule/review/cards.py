@@ -15,7 +15,7 @@ from frustule.runs.count_settings import load_rules
 from frustule.runs.counting import TALLY_COLUMNS, Tallied, tally
 from frustule.runs.objects import stored_outline
 from frustule.runs.store import Form, Run, Status
-from frustule.specimen import Flag
+from frustule.specimen import CUT_FLAGS, Flag
 
 Card = dict[str, Any]
 
@@ -23,7 +23,7 @@ _REFERENCES_SHOWN = 4
 _MOST_POINTS = 400
 _MOST_OUTLINES = 3000
 _NOTES = {
-    **{flag: "cut by the frame" for flag in Flag if flag.startswith("cut-")},
+    **dict.fromkeys(CUT_FLAGS, "cut by the frame"),
     Flag.OVERLAPPED: "overlapped",
     Flag.DOUBTFUL: "doubtful outline",
     Flag.FALLBACK: "rough outline",

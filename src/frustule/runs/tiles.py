@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from frustule.io.slides import Box
-from frustule.specimen import Flag, Specimen
+from frustule.specimen import CUT_FLAGS, Flag, Specimen
 
 #: Valves up to this many µm long are seen whole wherever they lie.
 LONGEST_VALVE = 150.0
@@ -20,7 +20,6 @@ _CORE_RANGE = (2048, 4096)
 # Two tiles place one valve a little differently. Both claim it if it is near their seam, which
 # is safe, since the store drops the second; without the slack, neither might.
 _SLACK_SHARE = 0.25
-_CUTS = (Flag.CUT_LEFT, Flag.CUT_TOP, Flag.CUT_RIGHT, Flag.CUT_BOTTOM)
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Tile:
         margins = np.abs(np.subtract(self.window, self.core))
         reach = self.core + margins * _SLACK_SHARE * (-1, -1, 1, 1)
         corner = np.array(self.window[:2])
-        seams = {cut for cut, margin in zip(_CUTS, margins, strict=True) if margin}
+        seams = {cut for cut, margin in zip(CUT_FLAGS, margins, strict=True) if margin}
         claimed = []
         for specimen in found:
             outline = specimen.outline + corner
