@@ -44,6 +44,13 @@ def test_a_scale_bar_and_its_caption_are_not_objects():
     assert len(outline_objects(picture)) == 1
 
 
+def test_an_object_with_overexposed_streaks_is_not_lettering():
+    picture = np.full((120, 160), 10, np.uint8)
+    picture[30:90, 40:120] = np.tile(np.repeat([255, 220], 10), 4)
+    (outline,) = outline_objects(picture)
+    assert np.ptp(outline, axis=0) == pytest.approx((80, 60), abs=1)
+
+
 @pytest.mark.parametrize("dic", [False, True])
 def test_valves_are_not_opaque(dic):
     assert not has_opaque_objects(draw_field(shape=(400, 500), debris_count=0, dic=dic).pixels)

@@ -29,6 +29,8 @@ _LEAST_AREA = 30
 _LEAST_FIELD_AREA = 150**2
 #: What covers less of a picture is dust in an empty field; what covers more is the field itself.
 _LEAST_COVER, _MOST_COVER = 0.005, 0.94
+#: What covers more of a picture is no lettering, even if its highlights are streaks of pure white.
+_MOST_LETTERING = 0.05
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -59,7 +61,7 @@ def outline_objects(pixels: Array) -> list[Floats]:
         if np.count_nonzero(region) >= _LEAST_AREA:
             heights = _best_cut(deviation[box] * region, region, noise)
             corner = np.array([box[1].start, box[0].start])
-            outlines += [outline + corner for outline in _trace_parts(heights, grey[box])]
+            outlines += [part + corner for part in _trace_parts(heights, grey[box], grey.size)]
     outlines.sort(key=area, reverse=True)
     return [outline for outline in outlines if area(outline) >= _SPECK * area(outlines[0])]
 
@@ -234,11 +236,14 @@ def _filled(mask: Array) -> Booleans:
     return np.asarray(cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, -1), bool)
 
 
-def _trace_parts(heights: Floats32, grey: Bytes) -> Iterator[Floats]:
+def _trace_parts(heights: Floats32, grey: Bytes, picture_area: int) -> Iterator[Floats]:
     parts, _ = ndimage.label(_filled(heights > 0), _SQUARE)
     for number, (rows, columns) in enumerate(ndimage.find_objects(parts), 1):
         part = parts[rows, columns] == number
-        if np.count_nonzero(part) >= _LEAST_AREA and not _is_lettering(part, grey[rows, columns]):
+        size = np.count_nonzero(part)
+        if size >= _LEAST_AREA and (
+            size > _MOST_LETTERING * picture_area or not _is_lettering(part, grey[rows, columns])
+        ):
             top, left = max(rows.start - 1, 0), max(columns.start - 1, 0)
             box = np.s_[top : rows.stop + 1, left : columns.stop + 1]
             own = np.abs(heights[box]) * np.where(parts[box] == number, 1, -1)
