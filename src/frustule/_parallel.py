@@ -75,11 +75,11 @@ def map_in_threads(
         return collected
 
     workers = min(worker_count(n_jobs), len(items))
-    if workers <= 1:
-        return collect(map(function, items))
-    pool = ThreadPoolExecutor(workers)
-    try:
-        with one_blas_thread():
+    with one_blas_thread():  # On one thread too, or the last digits would depend on `n_jobs`.
+        if workers <= 1:
+            return collect(map(function, items))
+        pool = ThreadPoolExecutor(workers)
+        try:
             return collect(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from frustule import Identifier
-from frustule.classify import cut_valves
+from frustule.imaging.pieces import sample_pieces
 from frustule.synthetic.fields import draw_reference
 from frustule.synthetic.valves import TAXA
 
@@ -51,6 +51,11 @@ def test_a_whole_valve_that_touches_the_frame_is_named_as_whole(model, reference
     np.testing.assert_array_equal(model.novelty(touching), model.novelty(references[::6]))
 
 
+def test_the_answer_says_that_a_piece_is_not_named_by_its_size(model, references, pieces):
+    whole, piece = model.identify([references[0], pieces[0]])
+    assert (whole.evidence, piece.evidence) == (("shape", "size", "face"), ("shape", "face"))
+
+
 def test_pieces_of_noise_are_unknown(model, pieces):
     random = np.random.default_rng(0)
     noise = [each.replace(image=random.integers(0, 255, each.image.shape)) for each in pieces]
@@ -61,8 +66,10 @@ def test_a_loaded_model_answers_alike_and_cuts_only_new_references(
     model, pieces, tmp_path, monkeypatch
 ):
     model.save(tmp_path / "flora.model")
-    cut, describe = [], cut_valves._describe_pieces
-    monkeypatch.setattr(cut_valves, "_describe_pieces", lambda one: cut.append(1) or describe(one))
+    cut = []
+    monkeypatch.setattr(
+        "frustule.imaging.pieces.sample_pieces", lambda one: cut.append(1) or sample_pieces(one)
+    )
     loaded = Identifier.load(tmp_path / "flora.model")
     np.testing.assert_array_equal(loaded.predict_proba(pieces), model.predict_proba(pieces))
     loaded.add(pictured(TAXA[1:2], range(2)))

@@ -14,8 +14,9 @@ from frustule.analysis.evaluation import cross_validate
 from frustule.classify.base import Inputs, ReferenceModel, labels_of
 from frustule.classify.described import Described
 from frustule.retrieval.elastic import match_pairs
-from frustule.retrieval.gallery import Gallery
+from frustule.retrieval.index import SignatureIndex
 from frustule.retrieval.profiles import describe
+from frustule.retrieval.signatures import signatures
 from frustule.specimen import Specimen
 
 # A label is doubted when the other references give it less than this, and one rival far more.
@@ -86,9 +87,11 @@ def likely_duplicates(
 def _nearest_neighbours(
     specimens: Sequence[Specimen], n_jobs: int | None
 ) -> tuple[Floats, Integers]:
-    # A twin has all but the same signature, so a short list holds it.
-    candidates = Gallery(specimens, n_jobs=n_jobs).shortlist(specimens, _CANDIDATES)
     profiles = describe(specimens, n_jobs=n_jobs)
+    vectors, index = signatures(profiles), SignatureIndex()
+    index.add(vectors)
+    # A twin has all but the same signature, so a short list holds it.
+    candidates = index.nearest(vectors, min(_CANDIDATES, len(index)))
     rows = np.repeat(np.arange(len(specimens)), candidates.shape[1])
     distances = match_pairs(profiles, profiles, rows, candidates.ravel(), n_jobs=n_jobs)
     distances = distances.reshape(candidates.shape)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +33,14 @@ _FORMAT = 1
 _BATCH = 128
 _NAMES_SHOWN = 3
 _REFERENCES_A_NAME = 2
+
+
+class Assessment(NamedTuple):
+    """For each query: every class's probability, its novelty, and what they rest on."""
+
+    probabilities: Floats
+    novelty: Floats
+    evidence: list[tuple[str, ...]]
 
 
 class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -71,8 +78,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Get ready to answer, from what `_learn` returned now or before the model was saved."""
 
     @abstractmethod
-    def _assess(self, queries: Described) -> tuple[Floats, Floats]:
-        """The probabilities and the novelty."""
+    def _assess(self, queries: Described) -> Assessment: ...
 
     @abstractmethod
     def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:
@@ -86,10 +92,6 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _query_kinds(self) -> Collection[str]:
         """The kinds of feature to compute for what is to be named."""
         return self._taught.features
-
-    def _evidence(self, queries: Described) -> list[tuple[str, ...]]:
-        offered = np.column_stack([queries.has(kind) for kind in self.evidence_])
-        return [tuple(itertools.compress(self.evidence_, row)) for row in offered]
 
     def describe(self, X: Inputs, progress: Progress | None = None) -> Described:
         """Compute the features of `X` once, for any number of calls to the other methods."""
@@ -163,9 +165,9 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """`predict_proba` and `novelty` together, for the price of one."""
         check_is_fitted(self)
         parts = self._in_batches(X, self._query_kinds(), self._assess)
-        nothing = (np.empty((0, len(self.classes_))), np.empty(0))
-        probabilities, novelty = map(np.concatenate, zip(nothing, *parts, strict=True))
-        return probabilities, novelty
+        probabilities = [np.empty((0, len(self.classes_))), *(part.probabilities for part in parts)]
+        novelty = [np.empty(0), *(part.novelty for part in parts)]
+        return np.concatenate(probabilities), np.concatenate(novelty)
 
     def identify(self, X: Inputs, progress: Progress | None = None) -> list[Identification]:
         """For each of `X`: the best names, whether it is unknown, and the nearest references."""
@@ -268,11 +270,10 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 Described(specimens, {k: rows for k, rows in found.items() if rows is not None})
             )
 
-        with one_blas_thread():
-            return map_in_threads(run, slices(len(given), _BATCH), self.n_jobs, progress)
+        return map_in_threads(run, slices(len(given), _BATCH), self.n_jobs, progress)
 
     def _identify(self, queries: Described) -> list[Identification]:
-        probabilities, novelty = self._assess(queries)
+        probabilities, novelty, evidence = self._assess(queries)
         best = np.argsort(-probabilities, axis=1, kind="stable")[:, :_NAMES_SHOWN]
         indices, distances = self._nearest(queries, best)
         return [
@@ -282,9 +283,9 @@ class ReferenceModel(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 unknown=bool(novelty[row] > 1),
                 novelty=float(novelty[row]),
                 references=self._references(indices[row], distances[row]),
-                evidence=evidence,
+                evidence=evidence[row],
             )
-            for row, evidence in enumerate(self._evidence(queries))
+            for row in range(len(queries))
         ]
 
     def _references(self, indices: Integers, distances: Floats) -> tuple[Reference, ...]:

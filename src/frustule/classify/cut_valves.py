@@ -6,9 +6,7 @@ small second model learns what a valve and its pieces have in common.
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,46 +15,17 @@ from sklearn.utils.extmath import randomized_svd
 from frustule._types import Array, Booleans, Floats, Floats32, Integers
 from frustule.classify.base import prefixed, unprefixed
 from frustule.classify.described import Described
-from frustule.classify.evidence import VIEWS, feature_version, features_of
+from frustule.classify.evidence import PIECE_EVIDENCE, PIECES, VIEWS
 from frustule.classify.fusion import Fusion
+from frustule.classify.identification import MERE_GUESS
 from frustule.classify.metric import Metric, MetricSettings
-from frustule.errors import OutlineError
-from frustule.specimen import CUT_FLAGS, Specimen
+from frustule.specimen import CUT_FLAGS
 
-#: The kind of feature that holds a reference's pieces, side by side.
-PIECES = "pieces"
-#: The evidence that a piece is named by.
-PIECE_EVIDENCE = ("shape", "face")
-
-#: Raise this with any change to how pieces are cut.
-_VERSION = 1
-# The least and the most of a valve that each of its pieces shows.
-_SHARES = ((0.1, 0.45), (0.45, 0.9))
 _COMPONENTS = 256
 _SETTINGS = MetricSettings(tail=10.0)
 # The smallest pieces cannot be named, and a limit that let them in would let in anything.
 _KNOWN_SHARE = 0.7
-_LEAST_PROBABILITY = 0.5
 _FOLDS_AT_A_TIME, _ENOUGH_HELD_OUT = 2, 300
-
-
-def pieces_version() -> int:
-    """Changes whenever the features of pieces do."""
-    return _VERSION + 100 * feature_version("shape") + 10_000 * feature_version("face")
-
-
-def piece_features(specimens: Sequence[Specimen]) -> Floats32 | None:
-    """A row for each specimen, of NaN where it gives no pieces; None if none of them does."""
-    found = {}
-    for row, specimen in enumerate(specimens):
-        if specimen.image is not None:
-            with suppress(OutlineError):  # A piece of a thin arc can have no area.
-                found[row] = _describe_pieces(specimen)
-    if not found:
-        return None
-    features = np.full((len(specimens), len(next(iter(found.values())))), np.nan, np.float32)
-    features[list(found)] = list(found.values())
-    return features
 
 
 def is_cut(queries: Described) -> Booleans:
@@ -100,9 +69,10 @@ class PieceModel(NamedTuple):
     def learn(cls, taught: Described, classes: Integers, folds: Sequence[Integers]) -> Self:
         """Fit to the references that have pieces, and calibrate on the pieces of some `folds`."""
         usable, class_count = taught.has(PIECES), classes.max() + 1
-        pieces = np.split(taught.features[PIECES][usable], len(_SHARES), axis=1)
-        features = np.vstack([_side_by_side(taught.features)[usable], *pieces])
-        owners = np.tile(np.flatnonzero(usable), 1 + len(_SHARES))
+        whole, pieces = _side_by_side(taught.features)[usable], taught.features[PIECES][usable]
+        pieces_each = pieces.shape[1] // whole.shape[1]
+        features = np.vstack([whole, *np.split(pieces, pieces_each, axis=1)])
+        owners = np.tile(np.flatnonzero(usable), 1 + pieces_each)
         is_piece, classes = np.arange(len(owners)) >= usable.sum(), classes[owners]
 
         costs, truths = [np.empty((0, class_count, 2))], np.empty(0, int)
@@ -119,7 +89,7 @@ class PieceModel(NamedTuple):
         """The probabilities, and a novelty that is over 1 also where the name is only a guess."""
         costs = self.distances.costs(_side_by_side(queries.features))
         probabilities, novelty = self.fusion.assess(costs)
-        doubt = (1 - probabilities.max(axis=1)) / (1 - _LEAST_PROBABILITY)
+        doubt = (1 - probabilities.max(axis=1)) / (1 - MERE_GUESS)
         return probabilities, np.maximum(novelty, doubt)
 
     def to_arrays(self) -> dict[str, Array]:
@@ -134,19 +104,6 @@ class PieceModel(NamedTuple):
         metric = Metric(**unprefixed("metric", arrays))
         distances = PieceMetric(**unprefixed("reduction", arrays), metric=metric)
         return cls(distances, Fusion(**unprefixed("fusion", arrays)))
-
-
-def _describe_pieces(specimen: Specimen) -> Array:
-    from frustule.imaging.pieces import cut_piece  # Bare outlines are named without OpenCV.
-
-    # Seeded by the outline, so that a reference is cut alike in any batch.
-    random = np.random.default_rng(zlib.crc32(specimen.outline.tobytes()))
-    pieces = [
-        cut_piece(specimen, random.uniform(*shares), random.uniform(0, 2 * np.pi))
-        for shares in _SHARES
-    ]
-    features = {kind: np.asarray(features_of(kind, pieces, None)) for kind in PIECE_EVIDENCE}
-    return _side_by_side(features).ravel()
 
 
 def _side_by_side(features: Mapping[str, Array]) -> Floats32:

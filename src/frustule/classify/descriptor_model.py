@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from frustule._parallel import slices
 from frustule._types import Array, Floats, Integers
-from frustule.classify.base import Inputs, ReferenceModel, prefixed, unprefixed
+from frustule.classify.base import Assessment, Inputs, ReferenceModel, prefixed, unprefixed
 from frustule.classify.c45_rules import Rule, winning_rules
 from frustule.classify.c45_tree import Tree, vote
 from frustule.classify.described import Described
@@ -130,7 +130,10 @@ class DescriptorModel(ReferenceModel):
         while arrays := unprefixed(f"tree{len(self._trees)}", state):
             self._trees.append(Tree(**arrays))
 
-    def _assess(self, queries: Described) -> tuple[Floats, Floats]:
+    def _assess(self, queries: Described) -> Assessment:
+        return Assessment(*self._vote(queries), [self.evidence_] * len(queries))
+
+    def _vote(self, queries: Described) -> tuple[Floats, Floats]:
         features = queries.features["shape"]
         distances = np.maximum(self._distances(features), 1e-9)
         typical, margin = self._novelty_scale

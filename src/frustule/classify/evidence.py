@@ -18,6 +18,10 @@ from frustule.outline.rings import pack
 from frustule.specimen import Specimen
 
 KINDS = ("shape", "size", "face", "deep")
+#: Not evidence, but a kind of feature that only references have: the `PIECE_EVIDENCE` of each of
+#: the pieces cut from their pictures, side by side.
+PIECES = "pieces"
+PIECE_EVIDENCE = ("shape", "face")
 
 #: Raise this with any change to the shape or size features, or to the elastic matcher.
 OUTLINE_VERSION = 2
@@ -78,14 +82,17 @@ VIEWS = {
 }
 ELASTIC_EXPERT = Expert("shape", usual_weight=6.0, novelty_weight=0.3, fairness=0.3)
 
-_PICTURE_MODULES = {"face": "frustule.imaging.face", "deep": "frustule.imaging.embedding"}
+_PICTURE_MODULES = {"face": "face", "deep": "embedding", PIECES: "pieces"}
 
 
 def feature_version(kind: str) -> int:
     """Features of one kind can be compared only if they were made under the same number."""
-    if kind in _PICTURE_MODULES:
-        return int(import_module(_PICTURE_MODULES[kind]).VERSION)
-    return OUTLINE_VERSION
+    if kind not in _PICTURE_MODULES:
+        return OUTLINE_VERSION
+    version = int(import_module(f"frustule.imaging.{_PICTURE_MODULES[kind]}").VERSION)
+    if kind == PIECES:
+        version += 100 * feature_version("shape") + 10_000 * feature_version("face")
+    return version
 
 
 def features_of(kind: str, specimens: Sequence[Specimen], network: str | None) -> Array | None:
@@ -119,6 +126,12 @@ def _compute(kind: str, specimens: Sequence[Specimen], network: str | None) -> A
 
         assert network is not None
         return embed(specimens, network)
+    if kind == PIECES:
+        from frustule.imaging.pieces import sample_pieces
+
+        pieces = [piece for specimen in specimens for piece in sample_pieces(specimen)]
+        features = np.hstack([_compute(each, pieces, None) for each in PIECE_EVIDENCE])
+        return features.reshape(len(specimens), -1)
     if kind == "size":
         return _log_sizes(specimens)
     return np.hstack([descriptor.transform(specimens) for descriptor in _SHAPE_DESCRIPTORS])

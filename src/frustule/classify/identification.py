@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+#: A name with less probability than this is more likely wrong than right.
+MERE_GUESS = 0.5
+
 
 @dataclass(frozen=True)
 class Reference:

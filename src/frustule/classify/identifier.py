@@ -12,13 +12,14 @@ import numpy as np
 
 from frustule._parallel import map_in_threads, slices
 from frustule._types import Array, Floats, Floats32, Integers, PathLike
-from frustule.classify import cut_valves
-from frustule.classify.base import ReferenceModel, prefixed, unprefixed
-from frustule.classify.cut_valves import PIECES, PieceModel
+from frustule.classify.base import Assessment, ReferenceModel, prefixed, unprefixed
+from frustule.classify.cut_valves import PieceModel, is_cut
 from frustule.classify.described import Described
 from frustule.classify.evidence import (
     ELASTIC_EXPERT,
     KINDS,
+    PIECE_EVIDENCE,
+    PIECES,
     VIEWS,
     View,
     feature_version,
@@ -124,18 +125,16 @@ class Identifier(ReferenceModel):
             raise FrustuleError(f"known_share must lie between 0.5 and 1, not {self.known_share}")
         # Shape picks the references that are shown, even where it has no say in the name.
         kinds = list(dict.fromkeys(["shape", *self._allowed()]))
-        return kinds + [PIECES] * ({*cut_valves.PIECE_EVIDENCE} <= {*self.evidence})
+        return kinds + [PIECES] * ({*PIECE_EVIDENCE} <= {*self.evidence})
 
     def _query_kinds(self) -> list[str]:
         return [kind for kind in self._taught.features if kind != PIECES]
 
     def _features(self, kind: str, specimens: Sequence[Specimen]) -> Array | None:
-        if kind == PIECES:
-            return cut_valves.piece_features(specimens)
         return features_of(kind, specimens, self._network())
 
     def _feature_version(self, kind: str) -> int:
-        return cut_valves.pieces_version() if kind == PIECES else feature_version(kind)
+        return feature_version(kind)
 
     def _stored_parameters(self) -> dict[str, Any]:
         network = self._network()
@@ -183,8 +182,9 @@ class Identifier(ReferenceModel):
         profiles = Profiles(self.references_)
         self._shortlist = Shortlist(self._metrics["form"], shapes, self._numbers, profiles)
 
-    def _assess(self, queries: Described) -> tuple[Floats, Floats]:
-        evidence = self._evidence(queries)
+    def _assess(self, queries: Described) -> Assessment:
+        offered = np.column_stack([queries.has(kind) for kind in self.evidence_])
+        evidence = [tuple(itertools.compress(self.evidence_, row)) for row in offered]
         if () in evidence:
             name = name_of(queries.specimens[evidence.index(())], evidence.index(()))
             raise OutlineError(name, f"it has no {' or '.join(self.evidence_)} to be named by")
@@ -195,10 +195,12 @@ class Identifier(ReferenceModel):
             rows = np.array([each == kinds for each in evidence])
             own_costs = costs[rows][..., self._experts(kinds)[0]]
             probabilities[rows], novelty[rows] = self._fusions[kinds].assess(own_costs)
-        cut = np.flatnonzero(cut_valves.is_cut(queries) & (novelty > _AS_GOOD_AS_WHOLE))
+        cut = np.flatnonzero(is_cut(queries) & (novelty > _AS_GOOD_AS_WHOLE))
         if self._pieces is not None and len(cut):
             probabilities[cut], novelty[cut] = self._pieces.assess(queries.take(cut))
-        return probabilities, novelty
+            for row in cut:
+                evidence[row] = PIECE_EVIDENCE
+        return Assessment(probabilities, novelty, evidence)
 
     def _nearest(self, queries: Described, classes: Integers) -> tuple[Integers, Floats]:
         profiles = elastic_profiles(queries.specimens)

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from frustule._parallel import Progress, map_in_threads, one_blas_thread
+from frustule._parallel import Progress, map_in_threads
 from frustule._types import Floats32
 from frustule.imaging import face_channels as channels
 from frustule.imaging.face_pattern import PATTERN_NAMES, stria_pattern
@@ -62,8 +62,7 @@ def face_features(
     OutlineError
         If a specimen has no picture, or no usable outline.
     """
-    with one_blas_thread():  # Or the last digits would depend on `n_jobs`.
-        rows = map_in_threads(_describe, list(specimens), n_jobs, progress)
+    rows = map_in_threads(_describe, list(specimens), n_jobs, progress)
     return np.array(rows, np.float32).reshape(-1, FEATURE_COUNT)
 
 

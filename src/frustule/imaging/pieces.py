@@ -2,16 +2,35 @@
 
 from __future__ import annotations
 
+import zlib
+
 import numpy as np
 
 from frustule.imaging.posed import grey_levels_at
-from frustule.outline.rings import pack
+from frustule.outline.rings import faults, pack
 from frustule.outline.sampling import resample
 from frustule.specimen import Specimen
 
+#: Raised whenever `sample_pieces` gives other pieces, so that stored models are rebuilt.
+VERSION = 1
+
+# The least and the most of a valve that each of its pieces shows.
+_SHARES = ((0.1, 0.45), (0.45, 0.9))
 _POINT_COUNT = 400
 _LONGEST_SIDE = 512
 _MARGIN_SHARE = 0.1
+
+
+def sample_pieces(specimen: Specimen) -> list[Specimen]:
+    """Cut a small and a large piece at random angles, the same ones every time."""
+    random = np.random.default_rng(zlib.crc32(specimen.outline.tobytes()))
+    pieces = [
+        cut_piece(specimen, random.uniform(*shares), random.uniform(0, 2 * np.pi))
+        for shares in _SHARES
+    ]
+    for index in faults(pieces):  # A piece of a thin arc can have no area.
+        pieces[index] = specimen
+    return pieces
 
 
 def cut_piece(specimen: Specimen, share: float, angle: float) -> Specimen:

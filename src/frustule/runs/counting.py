@@ -16,6 +16,7 @@ import pandas as pd
 from frustule.analysis.count_exports import printable_indices, write_count_table
 from frustule.analysis.counting_rules import CUT_BY_FRAME, CountingRules
 from frustule.analysis.counts import join_tables, with_lists
+from frustule.classify.identification import MERE_GUESS
 from frustule.io.count_sheets import UNKNOWN, UNNAMED, CountTable
 from frustule.io.tables import write_table
 from frustule.runs.count_settings import CountSettings
@@ -30,8 +31,6 @@ TALLY_COLUMNS = """key, id, status, label, form, flags, reviewed, by_person,
 _NOT_DIATOMS = {Status.DEBRIS: "debris", Status.DELETED: "deleted outlines"}
 # An error rate from fewer valves than this says nothing.
 _FEWEST_CHECKED = 10
-# Debris often passes for a taxon with varied references, but seldom with this probability.
-_LEAST_PROBABILITY = 0.5
 
 
 class Tallied(NamedTuple):
@@ -192,7 +191,7 @@ def _model_doubts_too(row: sqlite3.Row) -> bool:
     if row["reviewed"] or row["by_person"] or row["label"]:
         return False
     if row["status"] == Status.SUGGESTED:
-        return bool(row["probability"] < _LEAST_PROBABILITY)
+        return bool(row["probability"] < MERE_GUESS)
     return bool(row["status"] == Status.UNKNOWN)
 
 
